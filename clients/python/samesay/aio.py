@@ -1,0 +1,61 @@
+"""The asyncio client, with the same methods as the blocking one."""
+
+from collections.abc import Generator
+from typing import Any, Self
+
+import grpc
+
+from samesay.operations import ClientOperations, CollectionOperations
+from samesay.transport import (
+    CHANNEL_OPTIONS,
+    DEFAULT_ADDRESS,
+    DEFAULT_TIMEOUT,
+    Connection,
+    awaitable,
+)
+
+
+class AsyncCollection(CollectionOperations):
+    """A handle on one collection. Awaiting the handle checks that the collection exists."""
+
+    info = awaitable(CollectionOperations._info)
+    count = awaitable(CollectionOperations._count)
+    update = awaitable(CollectionOperations._update)
+    upsert = awaitable(CollectionOperations._upsert)
+    get = awaitable(CollectionOperations._get)
+    entries = awaitable(CollectionOperations._entries)
+    delete = awaitable(CollectionOperations._delete)
+    match = awaitable(CollectionOperations._match)
+    match_many = awaitable(CollectionOperations._match_many)
+
+    def __await__(self) -> Generator[Any, None, Self]:
+        yield from self.info().__await__()
+        return self
+
+
+class AsyncClient(ClientOperations[AsyncCollection]):
+    """A connection to a server. Make it inside the event loop that will use it."""
+
+    _collection_class = AsyncCollection
+
+    def __init__(self, address: str = DEFAULT_ADDRESS, *, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self.address = address
+        channel = grpc.aio.insecure_channel(address, CHANNEL_OPTIONS)
+        self._connection = Connection(address, channel, timeout)
+
+    create_collection = awaitable(ClientOperations[AsyncCollection]._create_collection)
+    list_collections = awaitable(ClientOperations[AsyncCollection]._list_collections)
+    delete_collection = awaitable(ClientOperations[AsyncCollection]._delete_collection)
+    list_models = awaitable(ClientOperations[AsyncCollection]._list_models)
+    score_pairs = awaitable(ClientOperations[AsyncCollection]._score_pairs)
+    similarity = awaitable(ClientOperations[AsyncCollection]._similarity)
+    rank = awaitable(ClientOperations[AsyncCollection]._rank)
+
+    async def close(self) -> None:
+        await self._connection.channel.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

@@ -1,0 +1,184 @@
+"""The rules for input, used by the server on every call and by the client before it splits one.
+
+A message names the field, and never repeats more than a few characters of its value.
+"""
+
+import dataclasses
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from samesay import limits
+from samesay.errors import InvalidArgumentError
+from samesay.types import Entry
+
+T = TypeVar("T")
+
+_NAME = re.compile(r"[^\W_][\w.-]*")
+_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
+_INVISIBLE_CATEGORIES = frozenset(("Cc", "Cf", "Zs", "Zl", "Zp"))
+_ENTRY_KEYS = tuple(field.name for field in dataclasses.fields(Entry))
+
+
+def quote(value: object) -> str:
+    """A short form of the caller's value, for a message."""
+    shown = repr(value[:50] if isinstance(value, str) else value)
+    return shown if len(shown) <= 48 else f"{shown[:45]}..."
+
+
+def check_string(value: object, field: str, limit: int = limits.TEXT_CHARACTERS) -> str:
+    if not isinstance(value, str):
+        raise InvalidArgumentError(f"{field} must be a string, not {type(value).__name__}")
+    if len(value) > limit:
+        raise InvalidArgumentError(f"{field} is {len(value):,} characters; the limit is {limit:,}")
+    if bad := _NOT_TEXT.search(value):
+        what = "a NUL character" if bad[0] == "\x00" else "a lone surrogate"
+        raise InvalidArgumentError(f"{field} has {what} at position {bad.start()}")
+    return value
+
+
+def check_text(value: object, field: str, limit: int = limits.TEXT_CHARACTERS) -> str:
+    text = check_string(value, field, limit)
+    if all(unicodedata.category(character) in _INVISIBLE_CATEGORIES for character in text):
+        raise InvalidArgumentError(f"{field} is blank")
+    return text
+
+
+def check_id(value: object, field: str) -> str:
+    return check_text(value, field, limits.ID_CHARACTERS)
+
+
+def check_name(value: object, field: str) -> str:
+    name = check_text(value, field, limits.NAME_CHARACTERS)
+    if not _NAME.fullmatch(name):
+        raise InvalidArgumentError(
+            f"{field} is {quote(name)}; a name has only letters, digits, '_', '-' and '.', "
+            "and starts with a letter or digit"
+        )
+    return name
+
+
+def check_count(value: object, field: str, lowest: int, highest: int) -> int:
+    if not isinstance(value, int) or isinstance(value, bool) or not lowest <= value <= highest:
+        raise InvalidArgumentError(
+            f"{field} is {quote(value)}; it must be a whole number from {lowest} to {highest:,}"
+        )
+    return value
+
+
+def check_choice(value: str, field: str, choices: Sequence[str]) -> str:
+    """An empty value picks the first choice."""
+    if value and value not in choices:
+        raise InvalidArgumentError(f"{field} is {quote(value)}; use one of {', '.join(choices)}")
+    return value or choices[0]
+
+
+def check_each(
+    values: object, field: str, check: Callable[[Any, str], T], limit: int | None = None
+) -> list[T]:
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+        raise InvalidArgumentError(f"{field} must be a list, not {type(values).__name__}")
+    items = values if isinstance(values, Collection) else list(values)
+    if limit is not None and len(items) > limit:
+        raise InvalidArgumentError(f"{field} has {len(items):,} items; the limit is {limit:,}")
+    return [check(item, f"{field}[{number}]") for number, item in enumerate(items)]
+
+
+def check_pair(value: object, field: str) -> tuple[str, str]:
+    sides = check_each(value, field, lambda side, _: side)
+    if len(sides) != 2:
+        raise InvalidArgumentError(f"{field} has {len(sides)} texts; a pair has 2")
+    return check_text(sides[0], f"{field}.a"), check_text(sides[1], f"{field}.b")
+
+
+def check_entries(values: object, limit: int | None = None) -> list[Entry]:
+    entries = check_each(values, "entries", check_entry, limit)
+    first_with_id: dict[str, int] = {}
+    for number, entry in enumerate(entries):
+        first = first_with_id.setdefault(entry.id, number)
+        if first != number:
+            raise InvalidArgumentError(
+                f"entries[{number}].id repeats entries[{first}].id, {quote(entry.id)}"
+            )
+    return entries
+
+
+def check_entry(value: object, field: str) -> Entry:
+    if isinstance(value, Entry):
+        value = {key: getattr(value, key) for key in _ENTRY_KEYS}
+    if not isinstance(value, Mapping):
+        raise InvalidArgumentError(f"{field} must be a dict or Entry, not {type(value).__name__}")
+    given = {key: item for key, item in value.items() if item is not None}
+    if unknown := [key for key in given if key not in _ENTRY_KEYS]:
+        raise InvalidArgumentError(
+            f"{field} has the unknown key {quote(unknown[0])}; "
+            f"the keys are {', '.join(_ENTRY_KEYS)}"
+        )
+    if missing := [key for key in ("id", "text") if key not in given]:
+        raise InvalidArgumentError(f"{field}.{missing[0]} is missing")
+    entry = Entry(
+        check_id(given["id"], f"{field}.id"),
+        check_text(given["text"], f"{field}.text"),
+        check_each(given.get("variants", ()), f"{field}.variants", check_text, limits.VARIANTS),
+        check_string(given.get("answer", ""), f"{field}.answer", limits.ANSWER_CHARACTERS),
+        _check_object(given.get("metadata", {}), f"{field}.metadata"),
+    )
+    _check_size("".join(entry.variants), f"{field}.variants", limits.VARIANTS_BYTES)
+    return entry
+
+
+def check_where(value: object) -> dict[str, Any]:
+    where = _check_object(value, "where")
+    for key, wanted in where.items():
+        options = wanted if isinstance(wanted, list) else [wanted]
+        if not all(isinstance(option, str | int | float) for option in options):
+            raise InvalidArgumentError(
+                f"where[{quote(key)}] must be a string, number or boolean, or a list of them"
+            )
+    return where
+
+
+def _check_object(value: object, field: str) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise InvalidArgumentError(f"{field} must be a dict, not {type(value).__name__}")
+    if not value:
+        return {}
+    checked: dict[str, Any] = _check_json(value, field, limits.METADATA_LEVELS)
+    _check_size(json.dumps(checked, ensure_ascii=False), field, limits.METADATA_BYTES)
+    return checked
+
+
+def _check_json(value: object, field: str, levels: int) -> Any:
+    if isinstance(value, Mapping | list | tuple) and levels == 0:
+        raise InvalidArgumentError(f"{field} is nested past {limits.METADATA_LEVELS} levels")
+    if isinstance(value, Mapping):
+        return {
+            check_string(key, f"a key of {field}", limits.ID_CHARACTERS): _check_json(
+                item, f"{field}[{quote(key)}]", levels - 1
+            )
+            for key, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return check_each(
+            value,
+            field,
+            lambda item, name: _check_json(item, name, levels - 1),
+            limits.METADATA_BYTES,
+        )
+    if isinstance(value, str):
+        return check_string(value, field, limits.METADATA_BYTES)
+    if isinstance(value, int) and abs(value) > limits.EXACT_INTEGER:
+        raise InvalidArgumentError(f"{field} is too large to keep exactly; give it as a string")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InvalidArgumentError(f"{field} is {value}, which JSON can't hold")
+    if value is None or isinstance(value, int | float):
+        return value
+    raise InvalidArgumentError(f"{field} is a {type(value).__name__}, which JSON can't hold")
+
+
+def _check_size(text: str, field: str, limit: int) -> None:
+    if (size := len(text.encode())) > limit:
+        raise InvalidArgumentError(f"{field} is {size:,} bytes; the limit is {limit:,}")

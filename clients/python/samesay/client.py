@@ -1,0 +1,56 @@
+"""The blocking client. It is safe to share between threads."""
+
+from typing import Self
+
+import grpc
+
+from samesay.operations import ClientOperations, CollectionOperations
+from samesay.transport import (
+    CHANNEL_OPTIONS,
+    DEFAULT_ADDRESS,
+    DEFAULT_TIMEOUT,
+    Connection,
+    blocking,
+)
+
+
+class Collection(CollectionOperations):
+    """A handle on one collection."""
+
+    info = blocking(CollectionOperations._info)
+    count = blocking(CollectionOperations._count)
+    update = blocking(CollectionOperations._update)
+    upsert = blocking(CollectionOperations._upsert)
+    get = blocking(CollectionOperations._get)
+    entries = blocking(CollectionOperations._entries)
+    delete = blocking(CollectionOperations._delete)
+    match = blocking(CollectionOperations._match)
+    match_many = blocking(CollectionOperations._match_many)
+
+
+class Client(ClientOperations[Collection]):
+    """A connection to a server. Each call has a deadline of `timeout` seconds."""
+
+    _collection_class = Collection
+
+    def __init__(self, address: str = DEFAULT_ADDRESS, *, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self.address = address
+        channel = grpc.insecure_channel(address, CHANNEL_OPTIONS)
+        self._connection = Connection(address, channel, timeout)
+
+    create_collection = blocking(ClientOperations[Collection]._create_collection)
+    list_collections = blocking(ClientOperations[Collection]._list_collections)
+    delete_collection = blocking(ClientOperations[Collection]._delete_collection)
+    list_models = blocking(ClientOperations[Collection]._list_models)
+    score_pairs = blocking(ClientOperations[Collection]._score_pairs)
+    similarity = blocking(ClientOperations[Collection]._similarity)
+    rank = blocking(ClientOperations[Collection]._rank)
+
+    def close(self) -> None:
+        self._connection.channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

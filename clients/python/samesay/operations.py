@@ -1,0 +1,216 @@
+"""Every operation of the client, written once as the requests that it makes."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Generic, TypeVar
+
+from samesay import checks, limits, wire
+from samesay.splitting import split_messages, split_texts
+from samesay.transport import Connection, Steps
+from samesay.types import CollectionInfo, Entry, ModelInfo, PairScore, Ranked, Result
+from samesay.v1 import index_pb2, match_pb2, similarity_pb2
+
+# Parts of this size finish well inside a deadline, and their responses fit a message.
+_QUERIES_PER_CALL = 250
+_HITS_PER_CALL = 2_500
+_PAIRS_PER_CALL = 1_000
+_ENTRIES_PER_READ = 200
+
+
+class CollectionOperations:
+    def __init__(self, connection: Connection, name: str) -> None:
+        self._connection = connection
+        self.name = checks.check_name(name, "collection")
+
+    def _info(self) -> Steps[CollectionInfo]:
+        """The collection's settings, size and revision."""
+        response = yield index_pb2.GetCollectionRequest(collection=self.name)
+        return wire.read(CollectionInfo, response.collection)
+
+    def _count(self) -> Steps[int]:
+        """The number of entries."""
+        return (yield from self._info()).entry_count
+
+    def _update(self, *, pair_model: str | None = None) -> Steps[CollectionInfo]:
+        """Changes the settings that are given, and leaves the others."""
+        changes: dict[str, Any] = {}
+        if pair_model is not None:
+            changes["pair_model"] = checks.check_string(pair_model, "pair_model")
+        response = yield index_pb2.UpdateCollectionRequest(
+            collection=index_pb2.Collection(name=self.name, **changes),
+            update_mask={"paths": list(changes)},
+        )
+        self._connection.wrote(self.name, response.collection.revision)
+        return wire.read(CollectionInfo, response.collection)
+
+    def _upsert(self, entries: Iterable[Entry | Mapping[str, Any]]) -> Steps[int]:
+        """Adds or replaces entries, and returns the new revision.
+
+        All are checked before any is sent. Each 10,000 entries or 15 MiB is one atomic write.
+        """
+        messages = [wire.write_entry(entry) for entry in checks.check_entries(entries)]
+        for part in split_messages(messages):
+            response = yield index_pb2.UpsertEntriesRequest(collection=self.name, entries=part)
+            self._connection.wrote(self.name, response.revision)
+        return int(response.revision)
+
+    def _get(self, ids: Iterable[str]) -> Steps[list[Entry]]:
+        """The entries with these ids, in order. Ids that are not stored are left out."""
+        entries = []
+        for part in split_texts(checks.check_each(ids, "ids", checks.check_id), _ENTRIES_PER_READ):
+            response = yield index_pb2.GetEntriesRequest(collection=self.name, ids=part)
+            entries += [wire.read(Entry, entry) for entry in response.entries]
+        return entries
+
+    def _entries(self) -> Steps[list[Entry]]:
+        """All entries, in order of id."""
+        entries, token = [], ""
+        while True:
+            response = yield index_pb2.ListEntriesRequest(
+                collection=self.name, page_size=_ENTRIES_PER_READ, page_token=token
+            )
+            entries += [wire.read(Entry, entry) for entry in response.entries]
+            if not (token := response.next_page_token):
+                return entries
+
+    def _delete(self, ids: Iterable[str]) -> Steps[int]:
+        """Removes entries, and returns how many of them were stored."""
+        deleted = 0
+        for part in split_texts(checks.check_each(ids, "ids", checks.check_id)):
+            response = yield index_pb2.DeleteEntriesRequest(collection=self.name, ids=part)
+            self._connection.wrote(self.name, response.revision)
+            deleted += response.deleted_count
+        return deleted
+
+    def _match(
+        self,
+        text: str,
+        top_k: int = limits.DEFAULT_TOP_K,
+        method: str = "auto",
+        where: Mapping[str, Any] | None = None,
+        model: str = "",
+    ) -> Steps[Result]:
+        """The entries that come closest to `text`, and whether the first says the same."""
+        response = yield match_pb2.MatchRequest(
+            text=checks.check_text(text, "text"), **self._match_options(top_k, method, where, model)
+        )
+        return wire.read_result(response.result)
+
+    def _match_many(
+        self,
+        texts: Iterable[str],
+        top_k: int = limits.DEFAULT_TOP_K,
+        method: str = "auto",
+        where: Mapping[str, Any] | None = None,
+        model: str = "",
+    ) -> Steps[list[Result]]:
+        """What `match` gives for each text, in order."""
+        options = self._match_options(top_k, method, where, model)
+        most = min(_QUERIES_PER_CALL, _HITS_PER_CALL // top_k)
+        results = []
+        for part in split_texts(checks.check_each(texts, "texts", checks.check_text), most):
+            response = yield match_pb2.BatchMatchRequest(texts=part, **options)
+            results += [wire.read_result(result) for result in response.results]
+        return results
+
+    def _match_options(
+        self, top_k: int, method: str, where: Mapping[str, Any] | None, model: str
+    ) -> dict[str, Any]:
+        return {
+            "collection": self.name,
+            "top_k": checks.check_count(top_k, "top_k", 1, limits.TOP_K),
+            "where": None if where is None else checks.check_where(where),
+            "min_revision": self._connection.revisions.get(self.name, 0),
+            **_method_options(method, model),
+        }
+
+
+C = TypeVar("C", bound=CollectionOperations)
+
+
+class ClientOperations(Generic[C]):
+    _connection: Connection
+    _collection_class: type[C]
+
+    def collection(self, name: str) -> C:
+        """A handle on a collection. It makes no call, so a wrong name fails on first use."""
+        return self._collection_class(self._connection, name)
+
+    def _create_collection(
+        self, name: str, language: str = "multilingual", encoder: str = "", pair_model: str = ""
+    ) -> Steps[C]:
+        """Makes an empty collection. `language="en"` picks a faster, English-only encoder."""
+        handle = self.collection(name)
+        collection = index_pb2.Collection(
+            name=name,
+            language=checks.check_string(language, "language"),
+            encoder=checks.check_string(encoder, "encoder"),
+            pair_model=checks.check_string(pair_model, "pair_model"),
+        )
+        response = yield index_pb2.CreateCollectionRequest(collection=collection)
+        self._connection.wrote(name, response.collection.revision)
+        return handle
+
+    def _list_collections(self) -> Steps[list[CollectionInfo]]:
+        """Every collection, in order of name."""
+        response = yield index_pb2.ListCollectionsRequest()
+        return [wire.read(CollectionInfo, collection) for collection in response.collections]
+
+    def _delete_collection(self, name: str) -> Steps[None]:
+        """Removes a collection and all its entries."""
+        response = yield index_pb2.DeleteCollectionRequest(collection=self.collection(name).name)
+        self._connection.wrote(name, response.revision)
+
+    def _list_models(self) -> Steps[list[ModelInfo]]:
+        """The models that a request or a collection may name."""
+        response = yield similarity_pb2.ListModelsRequest()
+        return [wire.read(ModelInfo, model) for model in response.models]
+
+    def _score_pairs(
+        self, pairs: Iterable[tuple[str, str]], method: str = "embedding", model: str = ""
+    ) -> Steps[list[PairScore]]:
+        """As `similarity`, and also says of each pair whether the model had to cut it."""
+        checked = checks.check_each(pairs, "pairs", checks.check_pair)
+        messages = [similarity_pb2.Pair(a=a, b=b) for a, b in checked]
+        options, scores = _method_options(method, model), []
+        for part in split_messages(messages, _PAIRS_PER_CALL):
+            response = yield similarity_pb2.ScorePairsRequest(pairs=part, **options)
+            scores += [PairScore(item.score, item.truncated) for item in response.scores]
+        return scores
+
+    def _similarity(
+        self, pairs: Iterable[tuple[str, str]], method: str = "embedding", model: str = ""
+    ) -> Steps[list[float]]:
+        """How alike each pair of texts is: a cosine for `embedding`, a probability for `bert`."""
+        return [item.score for item in (yield from self._score_pairs(pairs, method, model))]
+
+    def _rank(
+        self,
+        query: str,
+        texts: Iterable[str],
+        method: str = "embedding",
+        model: str = "",
+        top_k: int | None = None,
+    ) -> Steps[list[Ranked]]:
+        """The texts, best first."""
+        checks.check_text(query, "query")
+        checked = checks.check_each(texts, "texts", checks.check_text)
+        if top_k is not None:
+            checks.check_count(top_k, "top_k", 1, 2**31 - 1)
+        options, ranking, start = _method_options(method, model), [], 0
+        for part in split_texts(checked, _PAIRS_PER_CALL):
+            response = yield similarity_pb2.RankRequest(
+                query=query, texts=part, top_k=top_k, **options
+            )
+            ranking += [
+                Ranked(start + item.index, part[item.index], item.score, item.truncated)
+                for item in response.ranking
+            ]
+            start += len(part)
+        return sorted(ranking, key=lambda item: -item.score)[:top_k]
+
+
+def _method_options(method: str, model: str) -> dict[str, Any]:
+    return {
+        "method": checks.check_string(method, "method"),
+        "model": checks.check_string(model, "model"),
+    }

@@ -1,0 +1,1 @@
+"""Stubs generated from protos/samesay/v1 by scripts/stubs."""

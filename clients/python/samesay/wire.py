@@ -1,0 +1,99 @@
+"""Converts between protobuf messages and plain values, for both the client and the server."""
+
+import dataclasses
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
+from google.protobuf.struct_pb2 import Struct, Value
+
+from samesay import limits
+from samesay.types import Decision, Entry, Hit, Result
+from samesay.v1 import index_pb2, match_pb2
+
+T = TypeVar("T")
+
+_DECISIONS: dict[Decision, match_pb2.Decision] = {
+    "match": match_pb2.DECISION_MATCH,
+    "unsure": match_pb2.DECISION_UNSURE,
+    "none": match_pb2.DECISION_NONE,
+}
+_DECISION_NAMES = {number: name for name, number in _DECISIONS.items()}
+
+
+def read_struct(struct: Struct) -> dict[str, Any]:
+    return {key: _read_value(value) for key, value in sorted(struct.fields.items())}
+
+
+def _read_value(value: Value) -> Any:
+    match value.WhichOneof("kind"):
+        case "struct_value":
+            return read_struct(value.struct_value)
+        case "list_value":
+            return [_read_value(item) for item in value.list_value.values]
+        case "number_value":  # the wire has only doubles, and 3 should not come back as 3.0
+            number = value.number_value
+            is_whole = number.is_integer() and abs(number) <= limits.EXACT_INTEGER
+            return int(number) if is_whole else number
+        case "string_value":
+            return value.string_value
+        case "bool_value":
+            return value.bool_value
+    return None
+
+
+def read(kind: type[T], message: Message) -> T:
+    """The dataclass whose fields have the same names as the message's."""
+    values = {}
+    for field in dataclasses.fields(kind):  # type: ignore[arg-type]
+        value = getattr(message, field.name)
+        if isinstance(value, Struct):
+            value = read_struct(value)
+        elif not isinstance(value, str) and isinstance(value, Iterable):
+            value = list(value)
+        values[field.name] = value
+    return kind(**values)
+
+
+def write_entry(entry: Entry) -> index_pb2.Entry:
+    return index_pb2.Entry(
+        id=entry.id,
+        text=entry.text,
+        variants=entry.variants,
+        answer=entry.answer,
+        metadata=entry.metadata or None,
+    )
+
+
+def read_result(result: match_pb2.MatchResult) -> Result:
+    hits = [
+        Hit(
+            hit.id,
+            hit.text,
+            hit.answer,
+            read_struct(hit.metadata) if hit.HasField("metadata") else {},
+            hit.score,
+            hit.raw_score,
+            hit.phrasing,
+            hit.reasons[:],
+        )
+        for hit in result.hits
+    ]
+    return Result(_DECISION_NAMES[result.decision], hits, result.truncated, result.revision)
+
+
+def write_result(result: Result, into: match_pb2.MatchResult) -> None:
+    into.decision = _DECISIONS[result.decision]
+    into.truncated = result.truncated
+    into.revision = result.revision
+    for hit in result.hits:
+        into.hits.add(
+            id=hit.id,
+            text=hit.text,
+            answer=hit.answer,
+            metadata=hit.metadata or None,
+            score=hit.score,
+            raw_score=hit.raw_score,
+            phrasing=hit.phrasing,
+            reasons=hit.reasons,
+        )
