@@ -1,0 +1,1 @@
+"""Turns model checkpoints into bundles."""

@@ -1,0 +1,196 @@
+"""Reads a BERT, RoBERTa or XLM-R checkpoint, and refuses what the graph would get wrong."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import ml_dtypes  # noqa: F401  (teaches NumPy the bfloat16 that some checkpoints use)
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+from tokenizers import BertWordPieceTokenizer, Tokenizer, normalizers
+
+from samesay_export.errors import ExportError
+from samesay_workers.bundle import Kind
+
+Head = Literal["mean", "cls", "classifier"]
+
+_SUPPORTED = {
+    "model_type": ("bert", "roberta", "xlm-roberta"),
+    "hidden_act": ("gelu", "gelu_new", "gelu_pytorch_tanh", "relu"),
+    "position_embedding_type": ("absolute", None),
+    "is_decoder": (False, None),
+    "quantization_config": (None,),
+    "auto_map": (None,),
+}
+_ENCODER_ENDINGS = ("Model", "ForMaskedLM", "ForPreTraining")
+_POOLINGS: dict[str, Head] = {
+    "mean": "mean",
+    "mean_tokens": "mean",
+    "cls": "cls",
+    "cls_token": "cls",
+}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    config: dict[str, Any]
+    weights: dict[str, NDArray[np.float32]]
+    tokenizer: str
+    head: Head
+    max_tokens: int
+    query_prefix: str
+    document_prefix: str
+    fingerprint: str
+
+    @property
+    def kind(self) -> Kind:
+        return "pair" if self.head == "classifier" else "encoder"
+
+    def weight(self, name: str) -> NDArray[np.float32]:
+        if name not in self.weights:
+            raise ExportError(f"the checkpoint lacks the weight {name}")
+        return self.weights[name]
+
+
+def first_position(config: dict[str, Any]) -> int:
+    """RoBERTa and XLM-R count positions from just past the padding id."""
+    return 0 if config["model_type"] == "bert" else int(config.get("pad_token_id", 1)) + 1
+
+
+def read_checkpoint(folder: Path) -> Checkpoint:
+    config = _settings(folder / "config.json")
+    if not config:
+        raise ExportError(f"{folder} has no config.json, so it is not a checkpoint")
+    for key, supported in _SUPPORTED.items():
+        if config.get(key) not in supported:
+            named = ", ".join(value for value in supported if isinstance(value, str))
+            hint = f"; the supported values are {named}" if named else ""
+            raise ExportError(f"{key} = {config.get(key)!r} is not supported{hint}")
+    head = _head(folder, config)
+    prefixes = _prefixes(folder) if head != "classifier" else ("", "")
+    max_tokens = _max_tokens(folder, config)
+    files = sorted(folder.glob("model.safetensors")) or sorted(folder.glob("model-*.safetensors"))
+    if not files:
+        raise ExportError(
+            "the checkpoint has no model.safetensors, and other weight formats such as "
+            "pytorch_model.bin are not supported; load it in transformers and save it again"
+        )
+    tokenizer_file, tokenizer = _tokenizer(folder)
+    return Checkpoint(
+        config,
+        _weights(files),
+        tokenizer,
+        head,
+        max_tokens,
+        *prefixes,
+        fingerprint=_fingerprint([*files, tokenizer_file], [head, max_tokens, *prefixes]),
+    )
+
+
+def _settings(file: Path) -> Any:
+    try:
+        return json.loads(file.read_bytes()) if file.is_file() else {}
+    except ValueError as error:
+        raise ExportError(f"{file} is not valid JSON: {error}") from error
+
+
+def _head(folder: Path, config: dict[str, Any]) -> Head:
+    architecture = (config.get("architectures") or ["Model"])[0]
+    if architecture.endswith("ForSequenceClassification"):
+        return "classifier"
+    if not architecture.endswith(_ENCODER_ENDINGS):
+        raise ExportError(
+            f"the architecture {architecture} is not supported; "
+            "use an encoder or a sequence classifier"
+        )
+    head: Head = "mean"  # what sentence-transformers gives a checkpoint that has no settings
+    for module in _settings(folder / "modules.json"):
+        step = module["type"].rpartition(".")[2]
+        if step == "Pooling":
+            head = _pooling(_settings(folder / module["path"] / "config.json"))
+        elif step not in ("Transformer", "Normalize"):
+            raise ExportError(f"the sentence-transformers module {step} is not supported")
+    return head
+
+
+def _pooling(settings: dict[str, Any]) -> Head:
+    flags = [key for key, on in settings.items() if key.startswith("pooling_mode_") and on]
+    mode = str(settings.get("pooling_mode") or "+".join(flags).replace("pooling_mode_", ""))
+    if mode not in _POOLINGS:
+        raise ExportError(f"the pooling mode {mode!r} is not supported; use mean or cls")
+    if _POOLINGS[mode] == "mean" and not settings.get("include_prompt", True):
+        raise ExportError("mean pooling with include_prompt = false is not supported")
+    return _POOLINGS[mode]
+
+
+def _prefixes(folder: Path) -> tuple[str, str]:
+    settings = _settings(folder / "config_sentence_transformers.json")
+    prompts = settings.get("prompts") or {}
+    default = prompts.get(settings.get("default_prompt_name"), "")
+    document = prompts.get("document") or prompts.get("passage") or prompts.get("corpus")
+    return prompts.get("query") or default, document or default
+
+
+def _max_tokens(folder: Path, config: dict[str, Any]) -> int:
+    limits = (
+        config["max_position_embeddings"] - first_position(config),
+        _settings(folder / "sentence_bert_config.json").get("max_seq_length")
+        or _settings(folder / "tokenizer_config.json").get("model_max_length"),
+    )
+    return int(min(limit for limit in limits if limit))
+
+
+def _tokenizer(folder: Path) -> tuple[Path, str]:
+    """The file that defines the tokenizer, and the tokenizer as JSON, set not to pad or cut."""
+    file = folder / "tokenizer.json"
+    if not file.is_file():
+        file = folder / "vocab.txt"
+    if not file.is_file():
+        raise ExportError("the checkpoint has neither tokenizer.json nor vocab.txt")
+    settings = _settings(folder / "tokenizer_config.json")
+    try:
+        if file.suffix == ".json":
+            tokenizer = Tokenizer.from_file(str(file))
+        else:
+            tokenizer = BertWordPieceTokenizer(
+                str(file),
+                lowercase=settings.get("do_lower_case", True),
+                strip_accents=settings.get("strip_accents"),
+                handle_chinese_chars=settings.get("tokenize_chinese_chars", True),
+            )
+    except Exception as error:  # the library raises nothing narrower
+        raise ExportError(f"{file} is damaged: {error}") from error
+    if _settings(folder / "sentence_bert_config.json").get("do_lower_case"):
+        steps = [normalizers.Lowercase(), tokenizer.normalizer]
+        tokenizer.normalizer = normalizers.Sequence([step for step in steps if step is not None])
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return file, tokenizer.to_str()
+
+
+def _weights(files: list[Path]) -> dict[str, NDArray[np.float32]]:
+    weights = {}
+    for file in files:
+        try:
+            stored = load_file(file)
+        except SafetensorError as error:
+            raise ExportError(f"{file} is damaged: {error}") from error
+        for name, values in stored.items():
+            name = re.sub(r"^(bert|roberta)\.", "", name)
+            name = name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
+            weights[name] = values.astype(np.float32, copy=False)
+    return weights
+
+
+def _fingerprint(files: list[Path], settings: list[object]) -> str:
+    """Collections store this, so it must not change with the precision or with our own version."""
+    digest = hashlib.sha256(json.dumps(settings).encode())
+    for file in files:
+        with file.open("rb") as content:
+            digest.update(hashlib.file_digest(content, "sha256").digest())
+    return digest.hexdigest()[:32]

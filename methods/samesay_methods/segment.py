@@ -1,0 +1,67 @@
+"""Cuts normalised text into words, and into character n-grams."""
+
+import functools
+import re
+import sys
+import threading
+import warnings
+from typing import Any
+
+import Stemmer
+
+from samesay_methods.normalise import HAN
+
+_LETTER = rf"[^\W_{HAN}]"
+# A run of Han characters, or a word such as "don't", "3.5", "c++" or "c#".
+_PIECE = re.compile(
+    rf"([{HAN}]+)|({_LETTER}+(?:(?:'|(?<=\d)\.(?=\d)){_LETTER}+)*(?:(?:\+\+|#)(?!{_LETTER}))?)"
+)
+_stemmer = Stemmer.Stemmer("english", 0)
+_lock = threading.Lock()
+
+
+def words(normalised: str) -> tuple[str, ...]:
+    """jieba's words for Chinese, and Snowball stems for the rest."""
+    found: list[str] = []
+    for han, other in _PIECE.findall(normalised):
+        if han:
+            found.extend(chinese_segmenter().cut(han))
+        else:
+            found.append(stem(other))
+    return tuple(map(sys.intern, found))
+
+
+def grams(normalised: str) -> list[str]:
+    """Han 1- and 2-grams, and the 3-grams of other words with a space at each end."""
+    found: list[str] = []
+    for han, other in _PIECE.findall(normalised):
+        if han:
+            found.extend(han)
+            found.extend(map(str.__add__, han, han[1:]))
+        else:
+            found.extend(_trigrams(other))
+    return found
+
+
+@functools.lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    with _lock:  # a Stemmer holds state
+        return str(_stemmer.stemWord(word))
+
+
+def _trigrams(word: str) -> list[str]:
+    padded = f" {word} "
+    return [padded[start : start + 3] for start in range(len(word))]
+
+
+@functools.cache
+def chinese_segmenter() -> Any:
+    """Our own jieba, built in memory: its usual start reads a cache from the shared temp folder."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # its source has old-style escapes
+        import jieba
+
+    segmenter = jieba.Tokenizer()
+    segmenter.FREQ, segmenter.total = segmenter.gen_pfdict(segmenter.get_dict_file())
+    segmenter.initialized = True
+    return segmenter

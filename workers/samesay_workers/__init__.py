@@ -1,0 +1,1 @@
+"""Runs model bundles on a pool of ONNX Runtime processes."""

@@ -1,0 +1,121 @@
+"""Decides which waiting texts a free worker takes next."""
+
+import asyncio
+from collections import Counter, deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesay_workers.errors import WorkerError
+from samesay_workers.protocol import Graph
+from samesay_workers.tokens import Tokens
+
+_BULK_TOKENS = 1024  # a larger job waits behind the smaller ones
+_BULK_TURN = 8  # but takes one batch in this many, so that it never starves
+_DEATHS_TO_ISOLATE = 2
+_DEATHS_TO_FAIL = 5
+
+
+class Job:
+    """One caller's texts. They may be split over batches, and share them with other callers'."""
+
+    def __init__(self, graph: Graph, items: Sequence[Tokens]) -> None:
+        self.graph = graph
+        self.items = items
+        self.lengths = [item.shape[1] for item in items]
+        self.is_bulk = sum(self.lengths) > _BULK_TOKENS
+        # In order of length, so that attention has little padding to work through.
+        self.waiting = deque(sorted(range(len(items)), key=self.lengths.__getitem__))
+        self.deaths: Counter[int] = Counter()
+        self.done: asyncio.Future[NDArray[np.float32]] = asyncio.get_running_loop().create_future()
+        self._outputs: dict[int, NDArray[np.float32]] = {}
+
+    def deliver(self, index: int, output: NDArray[np.float32]) -> None:
+        self._outputs[index] = output
+        if len(self._outputs) == len(self.items) and not self.done.done():
+            self.done.set_result(np.array([self._outputs[i] for i in range(len(self.items))]))
+
+    def fail(self, error: Exception) -> None:
+        if not self.done.done():
+            self.done.set_exception(error)
+
+
+@dataclass(frozen=True)
+class Batch:
+    graph: Graph
+    members: list[tuple[Job, int]]
+
+    @property
+    def items(self) -> list[Tokens]:
+        return [job.items[index] for job, index in self.members]
+
+    def finish(self, reply: NDArray[np.float32] | Exception) -> None:
+        for position, (job, index) in enumerate(self.members):
+            if isinstance(reply, Exception):
+                job.fail(reply)
+            else:
+                job.deliver(index, reply[position])
+
+
+class BatchQueue:
+    def __init__(self, token_budget: int) -> None:
+        self._token_budget = token_budget
+        self._quick: deque[Job] = deque()
+        self._bulk: deque[Job] = deque()
+        self._turn = 0
+
+    def put(self, job: Job) -> None:
+        self._line(job).append(job)
+
+    def take(self, idle_workers: int) -> Batch | None:
+        """What waits for one model, up to the token budget, leaving other idle workers a share."""
+        for line in (self._quick, self._bulk):
+            while line and (line[0].done.done() or not line[0].waiting):
+                line.popleft()
+        if not self._quick and not self._bulk:
+            return None
+        self._turn += 1
+        if self._bulk and (not self._quick or self._turn % _BULK_TURN == 0):
+            self._bulk.rotate(-1)
+            return self._fill([self._bulk[-1]], self._token_budget)
+        jobs = [
+            job for job in self._quick if job.graph == self._quick[0].graph and not job.done.done()
+        ]
+        budget = self._token_budget
+        if idle_workers > 1:
+            waiting = sum(job.lengths[index] for job in jobs for index in job.waiting)
+            budget = min(budget, waiting // idle_workers)
+        return self._fill(jobs, budget)
+
+    def retry(self, batch: Batch) -> None:
+        """Puts back, at the front, the texts of a worker that died."""
+        for job, index in reversed(batch.members):
+            job.deaths[index] += 1
+            if job.deaths[index] >= _DEATHS_TO_FAIL:
+                job.fail(WorkerError(f"{_DEATHS_TO_FAIL} workers in turn died on this input"))
+            job.waiting.appendleft(index)
+            if job not in self._line(job):
+                self._line(job).appendleft(job)
+
+    def _line(self, job: Job) -> deque[Job]:
+        return self._bulk if job.is_bulk else self._quick
+
+    @staticmethod
+    def _fill(jobs: list[Job], budget: int) -> Batch:
+        batch = Batch(jobs[0].graph, [])
+        tokens = longest = 0
+        for job in jobs:
+            while job.waiting:
+                index = job.waiting[0]
+                longest = max(longest, job.lengths[index])
+                suspect = job.deaths[index] >= _DEATHS_TO_ISOLATE
+                padded = longest * (len(batch.members) + 1)
+                if batch.members and (suspect or tokens >= budget or padded > 2 * budget):
+                    return batch
+                batch.members.append((job, job.waiting.popleft()))
+                tokens += job.lengths[index]
+                if suspect:
+                    return batch
+        return batch

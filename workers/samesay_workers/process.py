@@ -1,0 +1,51 @@
+"""The worker process: `python -m samesay_workers.process SOCKET DEVICE`.
+
+DEVICE is `cpu`, a GPU's number, or `probe` to report how many GPUs work and then exit. A worker
+holds no user state, and ends when its parent's side of the socket closes.
+"""
+
+import contextlib
+import functools
+import pickle
+import socket
+import sys
+from pathlib import Path
+from typing import Any
+
+from samesay_workers.bert import run_bert
+from samesay_workers.errors import DeviceError, WorkerError
+from samesay_workers.protocol import HEADER, Graph, frame
+from samesay_workers.runtime import count_gpus, open_session
+
+
+def serve(parent: socket.socket, gpu: int | None) -> None:
+    @functools.cache
+    def session(graph: Graph) -> Any:
+        return open_session(Path(graph.path), gpu, graph.unsigned)
+
+    parent.sendall(frame(None))
+    requests = parent.makefile("rb")
+    while header := requests.read(HEADER.size):
+        graph, batch = pickle.loads(requests.read(*HEADER.unpack(header)))
+        reply: object
+        try:
+            reply = run_bert(session(graph), batch)
+        except Exception as error:
+            reply = WorkerError(str(error))
+        parent.sendall(frame(reply))
+
+
+def probe(parent: socket.socket) -> None:
+    try:
+        parent.sendall(frame(count_gpus()))
+    except DeviceError as error:
+        parent.sendall(frame(error))
+
+
+if __name__ == "__main__":
+    descriptor, device = sys.argv[1:]
+    with socket.socket(fileno=int(descriptor)) as link, contextlib.suppress(ConnectionError):
+        if device == "probe":
+            probe(link)
+        else:
+            serve(link, None if device == "cpu" else int(device))
