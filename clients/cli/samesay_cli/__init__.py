@@ -1,0 +1,1 @@
+"""The `samesay` command."""

@@ -1,0 +1,5 @@
+"""`python -m samesay_cli`."""
+
+from samesay_cli.main import main
+
+main()

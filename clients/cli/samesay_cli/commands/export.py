@@ -1,0 +1,33 @@
+"""`samesay export`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+import samesay
+
+
+def export(
+    source: Annotated[str, Argument(help="A checkpoint's folder, or its name on Hugging Face.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The new bundle's folder.")],
+    precision: Annotated[
+        Literal["int8", "fp16", "fp32"], Option(help="int8 for a CPU, fp16 for a GPU.")
+    ] = "int8",
+) -> None:
+    """Turn a BERT, RoBERTa or XLM-R checkpoint into a bundle for `serve --model`."""
+    from samesay_export.errors import ExportError
+    from samesay_export.export import export as write_bundle
+    from samesay_workers.bundle import ERROR_LIMITS
+
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("samesay_export").setLevel(logging.INFO)
+    try:
+        manifest = write_bundle(source, out, precision).manifest
+    except ExportError as error:
+        raise samesay.InvalidArgumentError(str(error)) from error
+    unit = "1 - cosine" if manifest.kind == "encoder" else "logits"
+    print(f"Wrote {out}: {manifest.kind}, {precision}, error {manifest.error:.2g} ({unit}).")
+    if manifest.error > ERROR_LIMITS[manifest.kind]:
+        print(f"This model loses much in {precision}; consider --precision fp32.")

@@ -1,0 +1,32 @@
+"""Puts the subcommands together, and turns a user's mistake into one line and an exit status."""
+
+import sys
+
+import typer
+
+import samesay
+from samesay_cli.commands.evaluate import evaluate
+from samesay_cli.commands.export import export
+from samesay_cli.commands.import_ import import_
+from samesay_cli.commands.match import match
+from samesay_cli.commands.serve import serve
+from samesay_cli.commands.similarity import similarity
+from samesay_cli.output import plain
+
+app = typer.Typer(
+    help="Find the stored question that says the same as a new one, in Chinese or English.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (serve, import_, match, similarity, evaluate, export):
+    app.command(command.__name__.rstrip("_"))(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except (samesay.Error, OSError) as error:
+        print(f"error: {plain(str(error))}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, samesay.InvalidArgumentError) else 1)

@@ -1,0 +1,1 @@
+"""Finds the entries that say the same as a query."""

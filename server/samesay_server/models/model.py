@@ -1,0 +1,50 @@
+"""A loaded model. It tokenizes here, once for all workers, and runs on the pool."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from samesay_server.offload import is_long, offload_if
+from samesay_server.records import ModelRef
+from samesay_workers.bundle import Manifest
+from samesay_workers.pool import Pool
+from samesay_workers.protocol import Graph
+from samesay_workers.tokens import TokenReader
+
+
+@dataclass(frozen=True, slots=True)
+class Outputs:
+    values: NDArray[np.float32]
+    truncated: list[bool]
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    manifest: Manifest
+    graph: Graph
+    tokens: TokenReader
+    pool: Pool
+
+    @property
+    def ref(self) -> ModelRef:
+        return ModelRef(name=self.name, fingerprint=self.manifest.fingerprint)
+
+    async def embed(self, texts: Sequence[str], role: Literal["query", "document"]) -> Outputs:
+        """A unit vector for each text."""
+        prefix = self.manifest.query_prefix if role == "query" else self.manifest.document_prefix
+        return await self.run([(prefix + text,) for text in texts])
+
+    async def run(self, inputs: Sequence[tuple[str, ...]]) -> Outputs:
+        """An encoder's vector for each lone text, or a pair model's logit for each pair."""
+        if not inputs:
+            return Outputs(np.empty(0, np.float32), [])
+        places: dict[tuple[str, ...], int] = {}
+        order = [places.setdefault(texts, len(places)) for texts in inputs]
+        slow = is_long(text for texts in places for text in texts)
+        tokens, truncated = await offload_if(slow, lambda: self.tokens.read(list(places)))
+        values = await self.pool.run(self.graph, tokens)
+        return Outputs(values[order], [truncated[place] for place in order])

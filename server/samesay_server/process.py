@@ -1,0 +1,35 @@
+"""Turns the current process into a server: its folder, logging, threads and event loop."""
+
+import contextlib
+import logging
+import os
+
+import uvloop
+
+from samesay_server.folder import DataFolder
+from samesay_server.settings import Settings
+
+# The cores belong to the workers. Each library reads its variable once, as it loads.
+_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+}
+
+
+def run(settings: Settings, embedded: bool = False) -> None:
+    """Serves until SIGTERM or SIGINT, or, if embedded, until the last program has left."""
+    os.environ.update(_ENVIRONMENT)
+    logging.basicConfig(format="samesay: %(message)s" if embedded else "%(asctime)s %(message)s")
+    for package in ("samesay_server", "samesay_workers"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    folder = DataFolder(settings.data)
+    with contextlib.ExitStack() as locks:
+        if embedded:
+            locks.enter_context(folder.mark_embedded())
+        locks.enter_context(folder.hold())
+
+        from samesay_server.lifecycle import serve
+
+        uvloop.run(serve(settings.model_copy(update={"data": folder.path}), folder, embedded))

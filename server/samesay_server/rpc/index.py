@@ -1,0 +1,107 @@
+"""IndexService."""
+
+import asyncio
+from typing import Any
+
+from samesay import checks, limits, wire
+from samesay.errors import InvalidArgumentError
+from samesay.types import Entry
+from samesay.v1 import index_pb2 as pb
+from samesay_server.engine import Engine
+from samesay_server.records import Head
+
+_DEFAULT_PAGE_SIZE = 100
+_CHANGEABLE = ("pair_model",)
+
+
+class IndexService:
+    DESCRIPTOR = pb.DESCRIPTOR.services_by_name["IndexService"]
+
+    def __init__(self, engine: Engine) -> None:
+        self._catalog = engine.catalog
+
+    async def create_collection(
+        self, request: pb.CreateCollectionRequest
+    ) -> pb.CreateCollectionResponse:
+        given = request.collection
+        name = checks.check_name(given.name, "collection.name")
+        head = await self._catalog.create(name, given.language, given.encoder, given.pair_model)
+        return pb.CreateCollectionResponse(collection=_collection(head))
+
+    async def get_collection(self, request: pb.GetCollectionRequest) -> pb.GetCollectionResponse:
+        head = await self._catalog.describe(_name(request))
+        return pb.GetCollectionResponse(collection=_collection(head))
+
+    async def list_collections(self, _: pb.ListCollectionsRequest) -> pb.ListCollectionsResponse:
+        heads = await self._catalog.describe_all()
+        return pb.ListCollectionsResponse(collections=map(_collection, heads))
+
+    async def update_collection(
+        self, request: pb.UpdateCollectionRequest
+    ) -> pb.UpdateCollectionResponse:
+        name = checks.check_name(request.collection.name, "collection.name")
+        paths = request.update_mask.paths
+        if not paths:
+            raise InvalidArgumentError("update_mask is empty; name the settings to change")
+        for path in paths:
+            checks.check_choice(path or " ", "update_mask", _CHANGEABLE)
+        head = await self._catalog.update(name, {p: getattr(request.collection, p) for p in paths})
+        return pb.UpdateCollectionResponse(collection=_collection(head))
+
+    async def delete_collection(
+        self, request: pb.DeleteCollectionRequest
+    ) -> pb.DeleteCollectionResponse:
+        return pb.DeleteCollectionResponse(revision=await self._catalog.drop(_name(request)))
+
+    async def upsert_entries(self, request: pb.UpsertEntriesRequest) -> pb.UpsertEntriesResponse:
+        name = _name(request)
+        entries = await asyncio.to_thread(_entries, request)
+        return pb.UpsertEntriesResponse(revision=await self._catalog.upsert(name, entries))
+
+    async def get_entries(self, request: pb.GetEntriesRequest) -> pb.GetEntriesResponse:
+        entries = await self._catalog.get(_name(request), list(dict.fromkeys(_ids(request))))
+        return await asyncio.to_thread(
+            pb.GetEntriesResponse, entries=map(wire.write_entry, entries)
+        )
+
+    async def list_entries(self, request: pb.ListEntriesRequest) -> pb.ListEntriesResponse:
+        size = checks.check_count(request.page_size, "page_size", 0, limits.BATCH_ITEMS)
+        size = size or _DEFAULT_PAGE_SIZE
+        after_id = checks.check_string(request.page_token, "page_token", limits.ID_CHARACTERS)
+        entries = await self._catalog.page(_name(request), after_id, size + 1)
+        return await asyncio.to_thread(
+            pb.ListEntriesResponse,
+            entries=map(wire.write_entry, entries[:size]),
+            next_page_token=entries[size - 1].id if len(entries) > size else "",
+        )
+
+    async def delete_entries(self, request: pb.DeleteEntriesRequest) -> pb.DeleteEntriesResponse:
+        revision, count = await self._catalog.delete(_name(request), _ids(request))
+        return pb.DeleteEntriesResponse(revision=revision, deleted_count=count)
+
+
+def _name(request: Any) -> str:
+    return checks.check_name(request.collection, "collection")
+
+
+def _ids(request: pb.GetEntriesRequest | pb.DeleteEntriesRequest) -> list[str]:
+    return checks.check_each(request.ids, "ids", checks.check_id, limits.BATCH_ITEMS)
+
+
+def _entries(request: pb.UpsertEntriesRequest) -> list[Entry]:
+    entries = checks.check_each(
+        request.entries, "entries", lambda entry, _: wire.read(Entry, entry), limits.BATCH_ITEMS
+    )
+    return checks.check_entries(entries)
+
+
+def _collection(head: Head) -> pb.Collection:
+    settings = head.settings
+    return pb.Collection(
+        name=head.name,
+        language=settings.language,
+        encoder=settings.encoder.name,
+        pair_model=settings.pair_model.name if settings.pair_model else "",
+        entry_count=head.entry_count,
+        revision=head.revision,
+    )

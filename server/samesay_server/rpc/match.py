@@ -1,0 +1,50 @@
+"""MatchService."""
+
+from samesay import checks, limits, wire
+from samesay.errors import InvalidArgumentError
+from samesay.types import Result
+from samesay.v1 import match_pb2 as pb
+from samesay_server.engine import Engine
+from samesay_server.matching.matcher import Options
+from samesay_server.offload import offload_if
+
+_QUICK_RESULTS = 20
+
+
+class MatchService:
+    DESCRIPTOR = pb.DESCRIPTOR.services_by_name["MatchService"]
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    async def match(self, request: pb.MatchRequest) -> pb.MatchResponse:
+        (result,) = await self._match(request, [checks.check_text(request.text, "text")])
+        response = pb.MatchResponse()
+        wire.write_result(result, response.result)
+        return response
+
+    async def batch_match(self, request: pb.BatchMatchRequest) -> pb.BatchMatchResponse:
+        texts = checks.check_each(request.texts, "texts", checks.check_text, limits.BATCH_ITEMS)
+        results = await self._match(request, texts)
+        return await offload_if(len(results) > _QUICK_RESULTS, lambda: _batch_response(results))
+
+    async def _match(
+        self, request: pb.MatchRequest | pb.BatchMatchRequest, texts: list[str]
+    ) -> list[Result]:
+        name = checks.check_name(request.collection, "collection")
+        top_k = checks.check_count(request.top_k, "top_k", 0, limits.TOP_K) or limits.DEFAULT_TOP_K
+        if len(texts) * top_k > limits.BATCH_HITS:
+            raise InvalidArgumentError(
+                f"texts times top_k is {len(texts) * top_k:,}; the limit is {limits.BATCH_HITS:,}"
+            )
+        where = checks.check_where(wire.read_struct(request.where))
+        options = Options(top_k, request.method, where, request.model)
+        view = await self._engine.views.get(name, request.min_revision)
+        return await self._engine.matcher.match(view, texts, options)
+
+
+def _batch_response(results: list[Result]) -> pb.BatchMatchResponse:
+    response = pb.BatchMatchResponse()
+    for result in results:
+        wire.write_result(result, response.results.add())
+    return response

@@ -1,0 +1,1 @@
+"""Compares texts that are given in the request."""

@@ -1,0 +1,46 @@
+"""The tables as the latest migration leaves them."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+schema = MetaData()
+
+# A deleted collection keeps its row, with no settings, so that its name never repeats a revision.
+collections = Table(
+    "collections",
+    schema,
+    Column("name", Text, primary_key=True),
+    Column("revision", BigInteger, nullable=False),
+    Column("token", Text, nullable=False),
+    Column("base_revision", BigInteger, nullable=False),
+    Column("entry_count", BigInteger, nullable=False),
+    Column("tombstone_count", BigInteger, nullable=False),
+    Column("settings", JSON(none_as_null=True)),
+)
+
+# A row is one version of an entry. Once deleted or replaced, it keeps only its key and revisions.
+entries = Table(
+    "entries",
+    schema,
+    Column("key", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("collection", Text, nullable=False),
+    Column("created_revision", BigInteger, nullable=False),
+    Column("deleted_revision", BigInteger),
+    Column("id", Text),
+    Column("content", JSON(none_as_null=True)),
+    Column("phrasings", JSON(none_as_null=True)),
+    Column("vectors", LargeBinary),
+    Index("entries_by_id", "collection", "id", unique=True),
+    Index("entries_by_creation", "collection", "created_revision"),
+    Index("entries_by_deletion", "collection", "deleted_revision"),
+    sqlite_autoincrement=True,
+)

@@ -1,0 +1,73 @@
+"""Keeps the newest view of each collection, and catches up with the database."""
+
+import asyncio
+import contextlib
+import logging
+from weakref import WeakValueDictionary
+
+from samesay.errors import NotFoundError, UnavailableError
+from samesay_server.index.view import View
+from samesay_server.store.store import Store
+
+log = logging.getLogger(__name__)
+
+_FOLLOW_SECONDS = 0.5
+
+
+class Views:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._views: dict[str, View] = {}
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def get(self, name: str, min_revision: int = 0) -> View:
+        view = self._views.get(name)
+        if view is not None and view.head.revision >= min_revision:
+            return view
+        # Shielded, so that the lock is never given up while a thread still advances the view.
+        return await asyncio.shield(self._catch_up(name, min_revision))
+
+    async def refresh(self, name: str) -> None:
+        """Makes every later query see all that has been committed."""
+        async with self._lock(name):
+            if name in self._views:
+                with contextlib.suppress(NotFoundError):
+                    await self._advance(name)
+
+    async def follow(self) -> None:
+        """Picks up what other servers write to the same database."""
+        while True:
+            await asyncio.sleep(_FOLLOW_SECONDS)
+            try:
+                heads = await asyncio.to_thread(self._store.heads)
+                tokens = {head.name: head.token for head in heads}
+                for name, view in list(self._views.items()):
+                    if tokens.get(name) != view.head.token:
+                        await self.refresh(name)
+            except UnavailableError as error:
+                log.warning("Could not follow the database: %s", error)
+
+    async def _catch_up(self, name: str, min_revision: int) -> View:
+        async with self._lock(name):
+            view = self._views.get(name)
+            if view is None or view.head.revision < min_revision:
+                view = await self._advance(name)
+            return view
+
+    async def _advance(self, name: str) -> View:
+        try:
+            view = await asyncio.to_thread(self._next_view, name, self._views.get(name))
+        except BaseException:
+            self._views.pop(name, None)  # it may be behind a commit, so it must not be served
+            raise
+        self._views[name] = view
+        return view
+
+    def _next_view(self, name: str, view: View | None) -> View:
+        changes = self._store.changes(name, view.head if view else None)
+        if view is None or changes.from_scratch:
+            return View.empty(changes.head).advanced(changes)
+        return view if changes.head.token == view.head.token else view.advanced(changes)
+
+    def _lock(self, name: str) -> asyncio.Lock:
+        return self._locks.setdefault(name, asyncio.Lock())

@@ -1,0 +1,76 @@
+import itertools
+import os
+
+import pytest
+from hypothesis import settings
+
+from samesay_cli.entry_files import read_entries
+from samesay_export.export import export
+from support.servers import SAMPLE, Server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+for variable in [name for name in os.environ if name.startswith("SAMESAY_")]:
+    if variable != "SAMESAY_CACHE":
+        del os.environ[variable]
+
+_numbers = itertools.count()
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """Bundles of small random models, by name, for tests where meaning doesn't matter."""
+    from support.checkpoints import make_checkpoint
+
+    root, bundles = tmp_path_factory.mktemp("tiny"), {}
+    for seed, (name, labels) in enumerate({"encoder": 0, "other": 0, "pair": 1}.items()):
+        make_checkpoint(root / f"{name}-checkpoint", labels=labels, seed=seed)
+        bundles[name] = export(str(root / f"{name}-checkpoint"), root / name).folder
+    return bundles
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, tiny):
+    """One server with the default models, which most tests share."""
+    models = [f"--model=tiny-{name}={folder}" for name, folder in tiny.items()]
+    with Server(tmp_path_factory.mktemp("shared") / "data", "--workers", 2, *models) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def client(server):
+    return server.client
+
+
+@pytest.fixture
+def name():
+    return f"test-{next(_numbers)}"
+
+
+@pytest.fixture
+def make_collection(client, name):
+    """Makes a collection from entries, or from texts whose ids are then "0", "1" and so on."""
+
+    def make(*entries, **settings):
+        collection = client.create_collection(f"{name}-{next(_numbers)}", **settings)
+        collection.upsert(
+            {"id": str(number), "text": entry} if isinstance(entry, str) else entry
+            for number, entry in enumerate(entries)
+        )
+        return collection
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def faq(client):
+    """The sample FAQ. Tests must not change it."""
+    collection = client.create_collection("sample")
+    collection.upsert(read_entries(SAMPLE))
+    return collection
+
+
+@pytest.fixture(params=["auto", "bm25", "embedding", "sotm"])
+def method(request):
+    return request.param

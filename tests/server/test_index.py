@@ -1,0 +1,158 @@
+"""The store and its views, held to plain references."""
+
+import numpy as np
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from hypothesis import given
+from hypothesis import strategies as st
+from rank_bm25 import BM25Okapi
+
+from samesay import Entry, FailedPreconditionError, UnavailableError
+from samesay_methods.bm25 import K1, B, idf
+from samesay_server.index.bm25 import Bm25Index
+from samesay_server.index.postings import Postings
+from samesay_server.index.view import View
+from samesay_server.records import CollectionSettings, ModelRef, Phrasing, PreparedEntry
+from samesay_server.store import tables
+from samesay_server.store.database import Database
+from samesay_server.store.store import SettingsChangedError, Store
+
+SETTINGS = CollectionSettings(language="en", encoder=ModelRef(name="m", fingerprint="f"))
+WORDS = st.lists(st.sampled_from("abcdefgh"), min_size=1, max_size=8)
+
+
+class ReferenceBm25(BM25Okapi):
+    def _calc_idf(self, counts):
+        self.idf = {word: idf(count, self.corpus_size) for word, count in counts.items()}
+
+
+@given(
+    st.lists(st.tuples(WORDS, st.booleans()), min_size=1, max_size=30), WORDS, st.integers(0, 30)
+)
+def test_bm25_agrees_with_rank_bm25_over_the_live_rows(rows, query, split):
+    documents = [words for words, _ in rows]
+    live = np.array([True] + [is_live for _, is_live in rows[1:]])
+    index = Bm25Index(Postings().extended(documents[:split]).extended(documents[split:]), live)
+    reference = ReferenceBm25([documents[row] for row in np.flatnonzero(live)], k1=K1, b=B)
+    scores = index.scores(query)
+    np.testing.assert_allclose(scores[live], reference.get_scores(query), rtol=1e-5)
+    assert not scores[~live].any()
+
+
+@pytest.fixture
+def database(tmp_path):
+    opened = Database(f"sqlite:///{tmp_path}/db")
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def store(database):
+    made = Store(database)
+    made.create("c", SETTINGS)
+    return made
+
+
+def prepared(entry_id, random):
+    phrasings = [
+        Phrasing(" ".join(words), tuple(words))
+        for words in random.choice(list("abcdefghijkl"), (random.integers(1, 4), 3)).tolist()
+    ]
+    text, *variants = (phrasing.text for phrasing in phrasings)
+    entry = Entry(entry_id, text, variants, metadata={"n": int(random.integers(3))})
+    return PreparedEntry(entry, phrasings, random.normal(size=(len(phrasings), 8)).astype("f2"))
+
+
+def caught_up(store, view=None):
+    changes = store.changes("c", view and view.head)
+    return (View.empty(changes.head) if changes.from_scratch else view).advanced(changes)
+
+
+def ids(view, rows):
+    return [view.entries[view.slots[row]].id for row in rows]
+
+
+def answers(view, vector):
+    allowed = view.allowed({"n": [0, 2]})
+    return (
+        ids(view, view.nearest(vector, 7, allowed)),
+        ids(view, view.highest(view.words.scores("ab"), 7, allowed)),
+        ids(view, view.highest(view.characters.scores([" c "]), 7, view.live)),
+    )
+
+
+def test_views_follow_random_writes_and_old_ones_never_change(store):
+    random, truth, seen = np.random.default_rng(0), {}, []
+    vector = random.normal(size=8).astype("f4")
+    view = caught_up(store)
+    for step in range(150):
+        chosen = [str(n) for n in random.choice(600, random.choice([1, 3, 150]), replace=False)]
+        if random.random() < 0.3:
+            assert store.delete("c", chosen)[1] == sum(bool(truth.pop(i, None)) for i in chosen)
+        else:
+            truth |= {entry_id: prepared(entry_id, random) for entry_id in chosen}
+            store.upsert("c", [truth[entry_id] for entry_id in chosen], SETTINGS)
+        if step % 3 == 0:  # so that some entries come and go between two views
+            view = caught_up(store, view)
+            nearness = {
+                entry_id: (item.vectors @ vector).max()
+                for entry_id, item in truth.items()
+                if item.entry.metadata["n"] != 1
+            }
+            assert set(ids(view, np.flatnonzero(view.live))) == set(truth)
+            assert view.head.entry_count == len(truth)
+            assert answers(view, vector)[0] == sorted(nearness, key=nearness.get, reverse=True)[:7]
+            assert answers(view, vector) == answers(caught_up(store), vector)
+            seen.append((view, answers(view, vector)))
+    assert view.head.base_revision > 1, "tombstones were never dropped"
+    assert all(answers(old, vector) == expected for old, expected in seen)
+
+
+def test_every_write_raises_the_revision_and_draws_a_token(store):
+    heads = [store.head("c")]
+    for write in (
+        lambda: store.upsert("c", [prepared("a", np.random.default_rng(0))], SETTINGS),
+        lambda: store.update("c", lambda settings: settings),
+        lambda: store.delete("c", ["a"]),
+        lambda: (store.drop("c"), store.create("c", SETTINGS)),
+    ):
+        write()
+        heads.append(store.head("c"))
+    assert [head.revision for head in heads] == [1, 2, 3, 4, 6]
+    assert len({head.token for head in heads}) == 5
+    assert store.changes("c", heads[3]).from_scratch
+
+
+def test_a_write_that_fails_part_way_changes_nothing(store):
+    random = np.random.default_rng(0)
+    kept = prepared("a", random)
+    store.upsert("c", [kept], SETTINGS)
+    before = store.head("c")
+    with pytest.raises(UnavailableError):
+        store.upsert("c", [prepared(entry_id, random) for entry_id in "abb"], SETTINGS)
+    with pytest.raises(SettingsChangedError):
+        store.upsert("c", [prepared("a", random)], SETTINGS.model_copy(update={"language": "x"}))
+    assert store.head("c") == before
+    assert store.page("c", "", 10) == [kept.entry]
+
+
+def test_a_deleted_entry_leaves_no_text_in_its_row(store, database):
+    store.upsert("c", [prepared("a", np.random.default_rng(0))], SETTINGS)
+    store.delete("c", ["a"])
+    with database.reading() as db:
+        row = db.execute(tables.entries.select()).one()
+    assert (row.id, row.content, row.phrasings, row.vectors) == (None,) * 4
+
+
+def test_the_migrations_make_the_tables_that_the_code_uses(database):
+    with database.reading() as db:
+        assert compare_metadata(MigrationContext.configure(db), tables.schema) == []
+
+
+def test_a_newer_database_is_refused(database, tmp_path):
+    with database.writing() as db:
+        db.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(FailedPreconditionError, match="newer samesay"):
+        Database(f"sqlite:///{tmp_path}/db")

@@ -1,0 +1,1 @@
+"""Real parts for tests to use: servers, small checkpoints and the command."""

@@ -1,0 +1,81 @@
+"""Runs the real command, and real servers."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+import samesay
+
+ROOT = Path(__file__).parents[2]
+SAMPLE = ROOT / "examples/faq.csv"
+COMMAND = [sys.executable, "-m", "samesay_cli"]
+
+
+def run_command(*arguments, status=0, env=None, cwd=None):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env=os.environ | (env or {}),
+        cwd=cwd,
+    )
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def wait_until(condition, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return result
+
+
+def workers_of(pid):
+    found = []
+    for child in psutil.Process(pid).children():
+        try:
+            if "samesay_workers.process" in child.cmdline():
+                found.append(child)
+        except psutil.NoSuchProcess:
+            continue
+    return found
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+class Server:
+    """`samesay serve` on a free port, with a client."""
+
+    def __init__(self, data, *options):
+        self.data = data
+        self.log = data.with_suffix(".log")
+        arguments = ["serve", "--data", data, "--listen", "127.0.0.1:0", *options]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen([*COMMAND, *map(str, arguments)], stderr=log)
+        self.address = wait_until(self._address)
+        self.client = samesay.Client(self.address)
+
+    def _address(self):
+        assert self.process.poll() is None, self.log.read_text()
+        found = re.search(r"Listening on (\S+),", self.log.read_text())
+        return found and found[1]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.client.close()
+        self.process.terminate()
+        self.process.wait(30)
