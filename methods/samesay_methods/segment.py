@@ -11,10 +11,10 @@ import Stemmer
 
 from samesay_methods.normalise import HAN
 
-_LETTER = rf"[^\W_{HAN}]"
+LETTER = rf"[^\W_{HAN}]"
 # A run of Han characters, or a word such as "don't", "3.5", "c++" or "c#".
 _PIECE = re.compile(
-    rf"([{HAN}]+)|({_LETTER}+(?:(?:'|(?<=\d)\.(?=\d)){_LETTER}+)*(?:(?:\+\+|#)(?!{_LETTER}))?)"
+    rf"([{HAN}]+)|({LETTER}+(?:(?:'|(?<=\d)\.(?=\d)){LETTER}+)*(?:(?:\+\+|#)(?!{LETTER}))?)"
 )
 _stemmer = Stemmer.Stemmer("english", 0)
 _lock = threading.Lock()
@@ -29,6 +29,11 @@ def words(normalised: str) -> tuple[str, ...]:
         else:
             found.append(stem(other))
     return tuple(map(sys.intern, found))
+
+
+def spellings(normalised: str) -> list[str]:
+    """The words that are not Chinese, as they are written."""
+    return [other for _, other in _PIECE.findall(normalised) if other]
 
 
 def grams(normalised: str) -> list[str]:
@@ -47,6 +52,11 @@ def grams(normalised: str) -> list[str]:
 def stem(word: str) -> str:
     with _lock:  # a Stemmer holds state
         return str(_stemmer.stemWord(word))
+
+
+def dictionary_count(word: str) -> int:
+    """How often a Chinese word came in the corpus behind jieba's dictionary."""
+    return int(chinese_segmenter().FREQ.get(word, 0))
 
 
 def _trigrams(word: str) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import URL
 
-from samesay_methods.segment import chinese_segmenter
+from samesay_methods.word_lists import chinese_non_nouns
 from samesay_server.catalog import Catalog
 from samesay_server.matching.matcher import Matcher
 from samesay_server.models.registry import Models
@@ -15,6 +15,7 @@ from samesay_server.settings import Settings
 from samesay_server.similarity.scorer import Scorer
 from samesay_server.store.database import Database
 from samesay_server.store.store import Store
+from samesay_server.tuning.tuner import Tuner
 from samesay_server.views import Views
 from samesay_workers.pool import open_pool
 
@@ -26,6 +27,7 @@ class Engine:
     catalog: Catalog
     matcher: Matcher
     scorer: Scorer
+    tuner: Tuner
 
 
 @asynccontextmanager
@@ -39,8 +41,10 @@ async def open_engine(settings: Settings) -> AsyncIterator[Engine]:
         views = Views(store)
         if settings.database:  # a database inside the data folder has no other writer
             stack.callback(asyncio.create_task(views.follow()).cancel)
-        await asyncio.to_thread(chinese_segmenter)
+        await asyncio.to_thread(chinese_non_nouns)  # and with it the segmenter, while workers start
         await pool.started()
         models = Models(settings.model, pool, settings.cache)
         await models.load_registered()
-        yield Engine(models, views, Catalog(store, views, models), Matcher(models), Scorer(models))
+        catalog = Catalog(store, views, models)
+        tuner = Tuner(catalog, models)
+        yield Engine(models, views, catalog, Matcher(models), Scorer(models), tuner)

@@ -1,13 +1,21 @@
 """What the store keeps, as the rest of the server sees it."""
 
+import functools
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from samesay.types import Entry
+from samesay.types import Entry, Figures
+from samesay_methods.calibration import DEFAULT_PRECISION, Calibration
+from samesay_methods.fusion import Fusion
+from samesay_methods.glossary import Glossary, Phrasing
+from samesay_methods.whitening import Whitening
+
+_glossary = functools.lru_cache(maxsize=64)(Glossary)
 
 
 class ModelRef(BaseModel, frozen=True):
@@ -15,10 +23,42 @@ class ModelRef(BaseModel, frozen=True):
     fingerprint: str
 
 
+class Weights(BaseModel, frozen=True):
+    """All that is fitted for one Match method. None of it refers to a particular entry."""
+
+    fusion: Fusion
+    calibration: Calibration
+    whitening: Whitening | None = None
+
+
+class Tuning(BaseModel, frozen=True):
+    weights: Weights
+    figures: Figures  # on held-out examples, when it was fitted
+    seen: str  # base64 of a 4-byte digest of each example that it learned from
+
+
 class CollectionSettings(BaseModel, frozen=True):
     language: str
     encoder: ModelRef
     pair_model: ModelRef | None = None
+    precision: float = DEFAULT_PRECISION
+    terms: tuple[str, ...] = ()
+    synonyms: tuple[tuple[str, ...], ...] = ()
+    stop_words: tuple[str, ...] = ()
+    tuning: Tuning | None = None
+
+    def changed(self, values: Mapping[str, Any]) -> "CollectionSettings":
+        """A value of None goes back to its default."""
+        fields = {**dict(self), **values}
+        return CollectionSettings(**{key: v for key, v in fields.items() if v is not None})
+
+    def glossary(self) -> Glossary:
+        return _glossary(self.terms, self.synonyms, self.stop_words)
+
+    def reads_like(self, other: "CollectionSettings") -> bool:
+        """Whether entries prepared under these settings are valid under the others."""
+        fields = ("encoder", "terms", "synonyms", "stop_words")
+        return all(getattr(self, field) == getattr(other, field) for field in fields)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +71,6 @@ class Head:
     base_revision: int  # changes from before this one are no longer kept
     entry_count: int
     settings: CollectionSettings
-
-
-class Phrasing(NamedTuple):
-    """A normalised text and its words."""
-
-    text: str
-    words: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -59,6 +59,35 @@ def test_evaluate_reports_each_method_and_leaves_no_collection(server, client, t
     assert client.list_collections() == before
 
 
+def test_evaluate_explains_a_users_own_errors_and_keeps_their_text_as_text(server, make_collection, tmp_path):
+    hostile = "<script>alert(1)</script> red {{ apple }}"
+    collection = make_collection({"id": "<b>", "text": hostile}, "Is flight 212 late?")
+    (tmp_path / "q.csv").write_text(f'query,relevant\n"{hostile}",1\nIs flight 9 late?,<b>\nthe weather,\n')
+    options = ["--queries", tmp_path / "q.csv", "--html", tmp_path / "r.html", "--data", server.data]
+    printed = run_command("evaluate", "--collection", collection.name, *options).stdout
+    page = (tmp_path / "r.html").read_text()
+    for text in (printed, page):
+        assert "wrong match" in text
+        assert "another number: 9, not 212" in text
+        assert "Entries that get confused" in text
+    assert "&lt;script&gt;alert(1)&lt;/script&gt; red {{ apple }}" in page
+    assert "<svg" in page
+    assert not any(markup in page for markup in ("<script", "<b>", "http:", "https:", "src="))
+
+
+def test_configure_tune_and_duplicates(server, make_collection, tmp_path):
+    collection = make_collection("Reset my frob", "Reset my widget", "Opening hours")
+    target = ["--collection", collection.name, "--server", server.address]
+    (tmp_path / "synonyms.txt").write_text("\ufeffwidget, frob\r\n\r\n土豆，马铃薯\r\n")
+    done = run_command("configure", *target, "--synonyms", tmp_path / "synonyms.txt", "--json")
+    assert json.loads(done.stdout)["synonyms"] == [["widget", "frob"], ["土豆", "马铃薯"]]
+    assert json.loads(run_command("duplicates", *target, "--json").stdout)["ids"] == ["0", "1"]
+    rows = [f"{text} on day {day},{entry}" for day in range(20) for text, entry in (("are you open", 2), ("widget reset", "0|1"))]
+    (tmp_path / "q.csv").write_text("\n".join(["text,relevant", *rows]))
+    printed = run_command("tune", *target, "--queries", tmp_path / "q.csv").stdout
+    assert [line.split()[0] for line in printed.splitlines()[1:3]] == ["before", "after"]
+
+
 def test_export_writes_a_bundle_or_names_the_cause(tmp_path):
     make_checkpoint(tmp_path / "source", labels=2)
     run_command("export", tmp_path / "source", "--out", tmp_path / "out", "--precision", "fp32")

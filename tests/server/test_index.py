@@ -11,13 +11,14 @@ from rank_bm25 import BM25Okapi
 
 from samesay import Entry, FailedPreconditionError, UnavailableError
 from samesay_methods.bm25 import K1, B, idf
+from samesay_methods.glossary import Phrasing
 from samesay_server.index.bm25 import Bm25Index
 from samesay_server.index.postings import Postings
 from samesay_server.index.view import View
-from samesay_server.records import CollectionSettings, ModelRef, Phrasing, PreparedEntry
+from samesay_server.records import CollectionSettings, ModelRef, PreparedEntry
 from samesay_server.store import tables
 from samesay_server.store.database import Database
-from samesay_server.store.store import SettingsChangedError, Store
+from samesay_server.store.store import OvertakenError, Store
 
 SETTINGS = CollectionSettings(language="en", encoder=ModelRef(name="m", fingerprint="f"))
 WORDS = st.lists(st.sampled_from("abcdefgh"), min_size=1, max_size=8)
@@ -36,7 +37,7 @@ def test_bm25_agrees_with_rank_bm25_over_the_live_rows(rows, query, split):
     live = np.array([True] + [is_live for _, is_live in rows[1:]])
     index = Bm25Index(Postings().extended(documents[:split]).extended(documents[split:]), live)
     reference = ReferenceBm25([documents[row] for row in np.flatnonzero(live)], k1=K1, b=B)
-    scores = index.scores(query)
+    scores = index.search(query).scores
     np.testing.assert_allclose(scores[live], reference.get_scores(query), rtol=1e-5)
     assert not scores[~live].any()
 
@@ -71,15 +72,15 @@ def caught_up(store, view=None):
 
 
 def ids(view, rows):
-    return [view.entries[view.slots[row]].id for row in rows]
+    return [view.entry(row).id for row in rows]
 
 
 def answers(view, vector):
     allowed = view.allowed({"n": [0, 2]})
     return (
         ids(view, view.nearest(vector, 7, allowed)),
-        ids(view, view.highest(view.words.scores("ab"), 7, allowed)),
-        ids(view, view.highest(view.characters.scores([" c "]), 7, view.live)),
+        ids(view, view.highest(view.words.search("ab").scores, 7, allowed)),
+        ids(view, view.highest(view.characters.search([" c "]).scores, 7, view.live)),
     )
 
 
@@ -114,7 +115,7 @@ def test_every_write_raises_the_revision_and_draws_a_token(store):
     heads = [store.head("c")]
     for write in (
         lambda: store.upsert("c", [prepared("a", np.random.default_rng(0))], SETTINGS),
-        lambda: store.update("c", lambda settings: settings),
+        lambda: store.update(store.head("c"), SETTINGS),
         lambda: store.delete("c", ["a"]),
         lambda: (store.drop("c"), store.create("c", SETTINGS)),
     ):
@@ -132,10 +133,18 @@ def test_a_write_that_fails_part_way_changes_nothing(store):
     before = store.head("c")
     with pytest.raises(UnavailableError):
         store.upsert("c", [prepared(entry_id, random) for entry_id in "abb"], SETTINGS)
-    with pytest.raises(SettingsChangedError):
-        store.upsert("c", [prepared("a", random)], SETTINGS.model_copy(update={"language": "x"}))
+    with pytest.raises(OvertakenError):
+        store.upsert("c", [prepared("a", random)], SETTINGS.changed({"terms": ["x"]}))
     assert store.head("c") == before
     assert store.page("c", "", 10) == [kept.entry]
+
+
+def test_a_new_glossary_is_not_committed_over_entries_that_it_has_not_read(store):
+    head = store.head("c")
+    store.upsert("c", [prepared("a", np.random.default_rng(0))], SETTINGS)
+    with pytest.raises(OvertakenError):
+        store.update(head, SETTINGS.changed({"terms": ["x"]}))
+    assert store.update(head, SETTINGS.changed({"precision": 0.95})).revision == 3
 
 
 def test_a_deleted_entry_leaves_no_text_in_its_row(store, database):

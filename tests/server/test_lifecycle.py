@@ -73,6 +73,11 @@ def test_a_server_that_is_behind_catches_up_with_the_clients_last_write(start, t
                         assert result.revision == revision
                 client.delete_collection("c")
 
+            collection = client.create_collection("terms")
+            collection.upsert([{"id": "a", "text": "my frob"}])
+            collection.update(synonyms=[["widget", "frob"]])
+            assert all(collection.match("widget", method="bm25").hits for _ in range(2))
+
         one.client.create_collection("c")
         assert two.client.collection("c").match("card").hits == []
         one.client.collection("c").upsert([{"id": "b", "text": "card"}])

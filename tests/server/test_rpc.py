@@ -81,7 +81,7 @@ BAD_REQUESTS = [
     (match(method="magic" * 9999), INVALID, "method is 'magic"),
     (match(method="sotm", model="/etc"), NOT_FOUND, "model '/etc' is not registered"),
     (match(method="sotm", model="tiny-encoder"), INVALID, "model 'tiny-encoder' is an encoder"),
-    (match(model="tiny-pair"), INVALID, "model is only for"),
+    (match(method="bm25", model="tiny-pair"), INVALID, "model is only for"),
     (match(top_k=-1), INVALID, "top_k is -1"),
     (match(top_k=1001), INVALID, "top_k is 1001"),
     (match(where={"team": {"$ne": "x"}}), INVALID, "where['team']"),

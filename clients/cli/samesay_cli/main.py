@@ -5,12 +5,15 @@ import sys
 import typer
 
 import samesay
+from samesay_cli.commands.configure import configure
+from samesay_cli.commands.duplicates import duplicates
 from samesay_cli.commands.evaluate import evaluate
 from samesay_cli.commands.export import export
 from samesay_cli.commands.import_ import import_
 from samesay_cli.commands.match import match
 from samesay_cli.commands.serve import serve
 from samesay_cli.commands.similarity import similarity
+from samesay_cli.commands.tune import tune
 from samesay_cli.output import plain
 
 app = typer.Typer(
@@ -20,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (serve, import_, match, similarity, evaluate, export):
+for command in (serve, import_, match, similarity, evaluate, tune, duplicates, configure, export):
     app.command(command.__name__.rstrip("_"))(command)
 
 

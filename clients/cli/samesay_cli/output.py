@@ -21,6 +21,10 @@ def plain(text: str, width: int | None = None) -> str:
     return text if width is None or len(text) <= width else text[: width - 1] + "…"
 
 
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{100 * share:.1f}"
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value, ensure_ascii=False, default=dataclasses.asdict))
 

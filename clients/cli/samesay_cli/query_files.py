@@ -1,30 +1,33 @@
 """Reads labelled queries from a user's file."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
-from samesay import InvalidArgumentError
-from samesay.checks import check_each, check_id, check_text
-from samesay_cli.entry_files import as_text, take_column
+from samesay import InvalidArgumentError, LabelledQuery
+from samesay.checks import check_query, quote
+from samesay_cli.columns import as_list, as_text, take_column
 from samesay_cli.rows import read_rows
 
-
-@dataclass(frozen=True, slots=True)
-class LabelledQuery:
-    text: str
-    relevant: list[str]
+_ABSENT = object()
 
 
 def read_queries(file: Path) -> list[LabelledQuery]:
+    """Each row has a text and its relevant ids, which are empty if nothing should match."""
     queries = []
     for row in read_rows(file):
         values = dict(row.values)
+        text, relevant = (take_column(values, field, _ABSENT) for field in ("text", "relevant"))
         try:
-            text = check_text(take_column(values, "text"), "text")
-            relevant = check_each(
-                values.get("relevant"), "relevant", lambda item, at: check_id(as_text(item), at)
-            )
+            if _ABSENT in (text, relevant):
+                found = quote(", ".join(row.values))
+                raise InvalidArgumentError(
+                    f"the columns text and relevant are needed; found {found}"
+                )
+            ids = list(map(as_text, as_list(relevant)))
+            queries.append(check_query((as_text(text), ids), "query"))
         except InvalidArgumentError as error:
-            raise InvalidArgumentError(f"{row.place}: {error}") from None
-        queries.append(LabelledQuery(text, relevant))
+            raise InvalidArgumentError(
+                f"{row.place}: {str(error).removeprefix('query.')}"
+            ) from None
+    if not queries:
+        raise InvalidArgumentError(f"{file} has no queries")
     return queries

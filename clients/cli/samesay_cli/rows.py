@@ -24,16 +24,19 @@ def read_rows(file: Path) -> list[Row]:
     reader = readers.get(Path(name.removesuffix(".gz")).suffix)
     if reader is None:
         raise InvalidArgumentError(f"{file} must be a .csv or .jsonl file, which may be gzipped")
+    return list(reader(file, io.StringIO(read_text(file), newline=None)))
+
+
+def read_text(file: Path) -> str:
     content = file.read_bytes()
     try:
-        content = gzip.decompress(content) if name.endswith(".gz") else content
-        text = content.decode("utf-8-sig")
+        content = gzip.decompress(content) if file.suffix.lower() == ".gz" else content
+        return content.decode("utf-8-sig")
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InvalidArgumentError(f"{file} is not a whole gzip file: {error}") from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise InvalidArgumentError(f"{file}, line {line}: not UTF-8; save it as UTF-8") from None
-    return list(reader(file, io.StringIO(text, newline=None)))
 
 
 def _json_rows(file: Path, lines: io.StringIO) -> Iterator[Row]:
@@ -76,4 +79,4 @@ def _csv_rows(file: Path, lines: io.StringIO) -> Iterator[Row]:
                 "name the columns, with commas between, and a cell with a comma needs quotes"
             )
         else:
-            yield Row(place, dict(zip(header, cells, strict=False)))
+            yield Row(place, dict(zip(header, cells + [""] * len(header), strict=False)))

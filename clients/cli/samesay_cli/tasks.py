@@ -11,7 +11,7 @@ from typing import Self
 import samesay
 from samesay_cli.entry_files import read_entries
 from samesay_cli.output import in_parts
-from samesay_cli.query_files import LabelledQuery, read_queries
+from samesay_cli.query_files import read_queries
 
 _NOT_LATIN = re.compile(r"[^\W\d\x00-\u024f]")
 _ENTRIES_PER_CALL = 1_000
@@ -21,7 +21,7 @@ _ENTRIES_PER_CALL = 1_000
 class Task:
     name: str
     entries: list[samesay.Entry]
-    queries: list[LabelledQuery]
+    queries: list[samesay.LabelledQuery]
 
     @classmethod
     def read(cls, folder: Path) -> Self:

@@ -12,7 +12,19 @@ from samesay.errors import (
     ResourceExhaustedError,
     UnavailableError,
 )
-from samesay.types import CollectionInfo, Entry, Hit, ModelInfo, PairScore, Ranked, Result
+from samesay.types import (
+    CollectionInfo,
+    DuplicateGroup,
+    Entry,
+    Figures,
+    Hit,
+    LabelledQuery,
+    ModelInfo,
+    PairScore,
+    Ranked,
+    Result,
+    TuneReport,
+)
 
 __all__ = [
     "AlreadyExistsError",
@@ -22,16 +34,20 @@ __all__ = [
     "Collection",
     "CollectionInfo",
     "DeadlineExceededError",
+    "DuplicateGroup",
     "Entry",
     "Error",
     "FailedPreconditionError",
+    "Figures",
     "Hit",
     "InvalidArgumentError",
+    "LabelledQuery",
     "ModelInfo",
     "NotFoundError",
     "PairScore",
     "Ranked",
     "ResourceExhaustedError",
     "Result",
+    "TuneReport",
     "UnavailableError",
 ]

@@ -27,6 +27,8 @@ class AsyncCollection(CollectionOperations):
     delete = awaitable(CollectionOperations._delete)
     match = awaitable(CollectionOperations._match)
     match_many = awaitable(CollectionOperations._match_many)
+    tune = awaitable(CollectionOperations._tune)
+    duplicates = awaitable(CollectionOperations._duplicates)
 
     def __await__(self) -> Generator[Any, None, Self]:
         yield from self.info().__await__()

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from samesay import limits
 from samesay.errors import InvalidArgumentError
-from samesay.types import Entry
+from samesay.types import Entry, LabelledQuery
 
 T = TypeVar("T")
 
@@ -67,6 +67,12 @@ def check_count(value: object, field: str, lowest: int, highest: int) -> int:
             f"{field} is {quote(value)}; it must be a whole number from {lowest} to {highest:,}"
         )
     return value
+
+
+def check_share(value: object, field: str, lowest: float) -> float:
+    if not isinstance(value, int | float) or not lowest <= value <= 1:
+        raise InvalidArgumentError(f"{field} is {quote(value)}; it must be from {lowest} to 1")
+    return float(value)
 
 
 def check_choice(value: str, field: str, choices: Sequence[str]) -> str:
@@ -128,6 +134,58 @@ def check_entry(value: object, field: str) -> Entry:
     )
     _check_size("".join(entry.variants), f"{field}.variants", limits.VARIANTS_BYTES)
     return entry
+
+
+def check_query(value: object, field: str) -> LabelledQuery:
+    if isinstance(value, Mapping) and {"text", "relevant"} <= value.keys():
+        text, relevant = value["text"], value["relevant"]
+    elif isinstance(value, LabelledQuery):
+        text, relevant = value.text, value.relevant
+    elif isinstance(value, tuple | list) and len(value) == 2:
+        text, relevant = value
+    else:
+        raise InvalidArgumentError(f"{field} must have a text, and a list of relevant ids")
+    ids = [relevant] if isinstance(relevant, str) else relevant
+    return LabelledQuery(
+        check_text(text, f"{field}.text"),
+        check_each(ids, f"{field}.relevant", check_id, limits.TOP_K),
+    )
+
+
+def check_settings(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings of a collection that can change."""
+    checks: dict[str, Callable[[Any, str], Any]] = {
+        "pair_model": check_string,
+        "precision": lambda value, field: check_share(value, field, 0.8),
+        "terms": _check_words,
+        "stop_words": _check_words,
+        "synonyms": lambda value, field: check_each(
+            value, field, _check_group, limits.GLOSSARY_ITEMS
+        ),
+        "tuned": _check_untuned,
+    }
+    for name in given:
+        check_choice(name or " ", "the name of a setting", list(checks))
+    return {name: checks[name](value, name) for name, value in given.items() if value is not None}
+
+
+def _check_words(values: object, field: str, limit: int = limits.GLOSSARY_ITEMS) -> list[str]:
+    return check_each(
+        values, field, lambda word, at: check_text(word, at, limits.GLOSSARY_CHARACTERS), limit
+    )
+
+
+def _check_group(value: object, field: str) -> list[str]:
+    group = _check_words(value, field, limits.SYNONYMS_IN_GROUP)
+    if len(group) < 2:
+        raise InvalidArgumentError(f"{field} needs two or more words that mean the same")
+    return group
+
+
+def _check_untuned(value: object, field: str) -> bool:
+    if value:
+        raise InvalidArgumentError(f"{field} can only be set to false; tune the collection instead")
+    return False
 
 
 def check_where(value: object) -> dict[str, Any]:

@@ -26,6 +26,8 @@ class Collection(CollectionOperations):
     delete = blocking(CollectionOperations._delete)
     match = blocking(CollectionOperations._match)
     match_many = blocking(CollectionOperations._match_many)
+    tune = blocking(CollectionOperations._tune)
+    duplicates = blocking(CollectionOperations._duplicates)
 
 
 class Client(ClientOperations[Collection]):

@@ -1,12 +1,23 @@
 """Every operation of the client, written once as the requests that it makes."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from typing import Any, Generic, TypeVar
 
 from samesay import checks, limits, wire
 from samesay.splitting import split_messages, split_texts
 from samesay.transport import Connection, Steps
-from samesay.types import CollectionInfo, Entry, ModelInfo, PairScore, Ranked, Result
+from samesay.types import (
+    CollectionInfo,
+    DuplicateGroup,
+    Entry,
+    LabelledQuery,
+    ModelInfo,
+    PairScore,
+    Ranked,
+    Result,
+    TuneReport,
+)
 from samesay.v1 import index_pb2, match_pb2, similarity_pb2
 
 # Parts of this size finish well inside a deadline, and their responses fit a message.
@@ -24,23 +35,42 @@ class CollectionOperations:
     def _info(self) -> Steps[CollectionInfo]:
         """The collection's settings, size and revision."""
         response = yield index_pb2.GetCollectionRequest(collection=self.name)
-        return wire.read(CollectionInfo, response.collection)
+        return wire.read_collection(response.collection)
 
     def _count(self) -> Steps[int]:
         """The number of entries."""
         return (yield from self._info()).entry_count
 
-    def _update(self, *, pair_model: str | None = None) -> Steps[CollectionInfo]:
-        """Changes the settings that are given, and leaves the others."""
-        changes: dict[str, Any] = {}
-        if pair_model is not None:
-            changes["pair_model"] = checks.check_string(pair_model, "pair_model")
+    def _update(
+        self,
+        *,
+        precision: float | None = None,
+        terms: Iterable[str] | None = None,
+        synonyms: Iterable[Iterable[str]] | None = None,
+        stop_words: Iterable[str] | None = None,
+        pair_model: str | None = None,
+        tuned: bool | None = None,
+    ) -> Steps[CollectionInfo]:
+        """Replaces the settings that are given, and leaves the others.
+
+        `tuned=False` goes back to the shipped weights, and `pair_model=""` to no pair model.
+        """
+        changes = checks.check_settings(
+            {
+                "precision": precision,
+                "terms": terms,
+                "synonyms": synonyms,
+                "stop_words": stop_words,
+                "pair_model": pair_model,
+                "tuned": tuned,
+            }
+        )
         response = yield index_pb2.UpdateCollectionRequest(
-            collection=index_pb2.Collection(name=self.name, **changes),
+            collection=wire.write_collection(name=self.name, **changes),
             update_mask={"paths": list(changes)},
         )
         self._connection.wrote(self.name, response.collection.revision)
-        return wire.read(CollectionInfo, response.collection)
+        return wire.read_collection(response.collection)
 
     def _upsert(self, entries: Iterable[Entry | Mapping[str, Any]]) -> Steps[int]:
         """Adds or replaces entries, and returns the new revision.
@@ -112,6 +142,30 @@ class CollectionOperations:
             results += [wire.read_result(result) for result in response.results]
         return results
 
+    def _tune(self, queries: Iterable[LabelledQuery | Mapping[str, Any]] = ()) -> Steps[TuneReport]:
+        """Fits `auto` to the collection's variants, and to labelled queries if any are given."""
+        checked = checks.check_each(queries, "queries", checks.check_query, limits.BATCH_ITEMS)
+        response = yield index_pb2.TuneCollectionRequest(
+            collection=self.name, queries=list(map(asdict, checked)), min_revision=self._revision
+        )
+        self._connection.wrote(self.name, response.revision)
+        return wire.read_tune_report(response)
+
+    def _duplicates(self, threshold: float | None = None) -> Steps[list[DuplicateGroup]]:
+        """Groups of entries that say the same, the surest first."""
+        response = yield index_pb2.FindDuplicatesRequest(
+            collection=self.name,
+            threshold=None
+            if threshold is None
+            else checks.check_share(threshold, "threshold", 0.5),
+            min_revision=self._revision,
+        )
+        return [wire.read(DuplicateGroup, group) for group in response.groups]
+
+    @property
+    def _revision(self) -> int:
+        return self._connection.revisions.get(self.name, 0)
+
     def _match_options(
         self, top_k: int, method: str, where: Mapping[str, Any] | None, model: str
     ) -> dict[str, Any]:
@@ -119,7 +173,7 @@ class CollectionOperations:
             "collection": self.name,
             "top_k": checks.check_count(top_k, "top_k", 1, limits.TOP_K),
             "where": None if where is None else checks.check_where(where),
-            "min_revision": self._connection.revisions.get(self.name, 0),
+            "min_revision": self._revision,
             **_method_options(method, model),
         }
 
@@ -136,15 +190,18 @@ class ClientOperations(Generic[C]):
         return self._collection_class(self._connection, name)
 
     def _create_collection(
-        self, name: str, language: str = "multilingual", encoder: str = "", pair_model: str = ""
+        self, /, name: str, language: str = "multilingual", encoder: str = "", **settings: Any
     ) -> Steps[C]:
-        """Makes an empty collection. `language="en"` picks a faster, English-only encoder."""
+        """Makes an empty collection. `language="en"` picks a faster, English-only encoder.
+
+        `settings` are those that `update` takes.
+        """
         handle = self.collection(name)
-        collection = index_pb2.Collection(
+        collection = wire.write_collection(
             name=name,
             language=checks.check_string(language, "language"),
             encoder=checks.check_string(encoder, "encoder"),
-            pair_model=checks.check_string(pair_model, "pair_model"),
+            **checks.check_settings(settings),
         )
         response = yield index_pb2.CreateCollectionRequest(collection=collection)
         self._connection.wrote(name, response.collection.revision)
@@ -153,7 +210,7 @@ class ClientOperations(Generic[C]):
     def _list_collections(self) -> Steps[list[CollectionInfo]]:
         """Every collection, in order of name."""
         response = yield index_pb2.ListCollectionsRequest()
-        return [wire.read(CollectionInfo, collection) for collection in response.collections]
+        return [wire.read_collection(collection) for collection in response.collections]
 
     def _delete_collection(self, name: str) -> Steps[None]:
         """Removes a collection and all its entries."""

@@ -63,6 +63,51 @@ class CollectionInfo:
     pair_model: str
     entry_count: int
     revision: int
+    precision: float
+    terms: list[str]
+    synonyms: list[list[str]]
+    stop_words: list[str]
+    tuned: bool
+
+
+@dataclass(frozen=True, slots=True)
+class LabelledQuery:
+    """`relevant` holds the ids of the right entries, and is empty if none is right."""
+
+    text: str
+    relevant: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Figures:
+    """How `auto` did on examples that it had not learned from. Each is from 0 to 1."""
+
+    p_at_1: float
+    precision: float
+    coverage: float
+    calibration_error: float
+    log_loss: float
+
+
+@dataclass(frozen=True, slots=True)
+class TuneReport:
+    """`before` and `after` are None if there was too little to learn from."""
+
+    adopted: bool
+    note: str
+    examples: int
+    before: Figures | None
+    after: Figures | None
+    revision: int
+
+
+@dataclass(frozen=True, slots=True)
+class DuplicateGroup:
+    """Entries that say the same. `score` is that of the weakest link that joined them."""
+
+    ids: list[str]
+    texts: list[str]
+    score: float
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from google.protobuf.message import Message
 from google.protobuf.struct_pb2 import Struct, Value
 
 from samesay import limits
-from samesay.types import Decision, Entry, Hit, Result
+from samesay.types import CollectionInfo, Decision, Entry, Figures, Hit, Result, TuneReport
 from samesay.v1 import index_pb2, match_pb2
 
 T = TypeVar("T")
@@ -53,6 +53,24 @@ def read(kind: type[T], message: Message) -> T:
             value = list(value)
         values[field.name] = value
     return kind(**values)
+
+
+def read_collection(collection: index_pb2.Collection) -> CollectionInfo:
+    synonyms = [list(group.words) for group in collection.synonyms]
+    return dataclasses.replace(read(CollectionInfo, collection), synonyms=synonyms)
+
+
+def write_collection(synonyms: Iterable[Iterable[str]] = (), **fields: Any) -> index_pb2.Collection:
+    groups = [index_pb2.SynonymGroup(words=words) for words in synonyms]
+    return index_pb2.Collection(synonyms=groups, **fields)
+
+
+def read_tune_report(response: index_pb2.TuneCollectionResponse) -> TuneReport:
+    before, after = (
+        read(Figures, figures) if response.HasField("before") else None
+        for figures in (response.before, response.after)
+    )
+    return dataclasses.replace(read(TuneReport, response), before=before, after=after)
 
 
 def write_entry(entry: Entry) -> index_pb2.Entry:

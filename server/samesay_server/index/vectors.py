@@ -1,5 +1,6 @@
 """Exact inner-product search with FAISS, over half-precision vectors."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from samesay_server.index.runs import append_run
 
 _SMALL_RUN = 256
+_MOST_FOR_ALL_PAIRS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +51,21 @@ class _Run:
         return rows[found] + self.start, scores[found]
 
 
+def neighbour_search(vectors: NDArray[np.float32]) -> Any:
+    """A FAISS index for finding each vector's near neighbours, without trying every pair."""
+    count, width = vectors.shape
+    if count <= _MOST_FOR_ALL_PAIRS:
+        index = faiss.IndexFlatIP(width)
+    else:
+        cells = int(math.sqrt(count))
+        index = faiss.index_factory(width, f"IVF{cells},SQfp16", faiss.METRIC_INNER_PRODUCT)
+        index.cp.max_points_per_centroid = 64
+        index.nprobe = 4
+        index.train(vectors)
+    index.add(vectors)
+    return index
+
+
 class VectorIndex:
     def __init__(self, runs: tuple[_Run, ...] = ()) -> None:
         self._runs = runs
@@ -71,6 +88,8 @@ class VectorIndex:
         return best
 
     def vectors(self, rows: NDArray[np.integer]) -> NDArray[np.float32]:
+        if len(self._runs) == 1:
+            return np.asarray(self._runs[0].index.reconstruct_batch(rows))
         result = np.empty((len(rows), self._runs[0].vectors.shape[1]), np.float32)
         for run in self._runs:
             inside = (rows >= run.start) & (rows < run.start + len(run))

@@ -6,19 +6,22 @@ ever appended, so a view is a row count, a mask of live rows, statistics and set
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from samesay.types import Entry
+from samesay_methods.glossary import Glossary, Phrasing
 from samesay_methods.normalise import exact_form
+from samesay_methods.repair import Lexicon
 from samesay_methods.segment import grams
 from samesay_server.index.bm25 import Bm25Index
 from samesay_server.index.filters import filtered, metadata_terms
 from samesay_server.index.postings import Postings
 from samesay_server.index.vectors import VectorIndex
-from samesay_server.records import Changes, Head, Phrasing
+from samesay_server.records import Changes, Head
 
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.int64]
@@ -34,7 +37,9 @@ def highest_rows(scores: NDArray[np.float64], count: int) -> Indices:
 @dataclass(frozen=True)
 class View:
     head: Head
-    # Later views append to these two lists. A view reads only as far as its own arrays reach.
+    glossary: Glossary
+    # Later views add to these three. A view uses only what its own arrays and counts vouch for.
+    lexicon: Lexicon
     entries: list[Entry]  # by slot
     phrasings: list[Phrasing]  # by row
     keys: Indices  # each slot's key in the store
@@ -52,6 +57,8 @@ class View:
         nothing, live = np.empty(0, np.int64), np.empty(0, np.bool_)
         return cls(
             head=head,
+            glossary=head.settings.glossary(),
+            lexicon=Lexicon(),
             entries=[],
             phrasings=[],
             keys=nothing,
@@ -75,8 +82,11 @@ class View:
         live[self.rows_of(self._slots_of(changes.removed))] = False
         self.entries[len(self.keys) :] = [prepared.entry for prepared in added]
         self.phrasings[len(self.live) :] = phrasings
+        self.lexicon.add(phrasings)
         return View(
             head=changes.head,
+            glossary=changes.head.settings.glossary(),
+            lexicon=self.lexicon,
             entries=self.entries,
             phrasings=self.phrasings,
             keys=np.concatenate((self.keys, np.fromiter(changes.added, np.int64))),
@@ -106,15 +116,34 @@ class View:
         rows: Indices = shifts.repeat(sizes) + np.arange(sizes.sum())
         return rows
 
+    def entry(self, row: int) -> Entry:
+        return self.entries[int(self.slots[row])]
+
+    def siblings(self, row: int, allowed: Mask) -> list[Phrasing]:
+        """All the phrasings of a row's entry."""
+        slot = self.slots[row]
+        start, stop = self.starts[slot : slot + 2].tolist()
+        return list(compress(self.phrasings[start:stop], allowed[start:stop]))
+
+    def same_wording(self, row: int, other: int) -> bool:
+        return exact_form(self.phrasings[row].text) == exact_form(self.phrasings[other].text)
+
+    def cosine(self, row: int, other: int) -> float:
+        a, b = self.vectors.vectors(np.array([row, other]))
+        return float(a @ b)
+
     def wording(self, row: int) -> str:
         """A row's text or variant, as its author wrote it."""
         slot = int(self.slots[row])
         entry, number = self.entries[slot], int(row - self.starts[slot])
         return entry.variants[number - 1] if number else entry.text
 
+    def rows_with_text(self, normalised: str) -> Indices:
+        return self.exact.rows(exact_form(normalised)).astype(np.int64)
+
     def same_text(self, normalised: str, allowed: Mask) -> Indices:
         """A row for each entry that has this very phrasing."""
-        rows = self.exact.rows(exact_form(normalised)).astype(np.int64)
+        rows = self.rows_with_text(normalised)
         return self.first_of_each_entry(rows[allowed[rows]]) if len(rows) else rows
 
     def highest(self, scores: NDArray[np.float64], count: int, allowed: Mask) -> Indices:

@@ -1,91 +1,143 @@
-"""Ranks a view's entries for one query, by one signal or by all three."""
+"""Gathers a query's candidates from the indexes, with the signals that a method ranks them by."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from samesay_methods.fusion import Signals, Vectors, crowding_at, vector_signals
+from samesay_methods.glossary import Phrasing
 from samesay_methods.normalise import has_han
 from samesay_methods.segment import grams
-from samesay_methods.stop_words import STOP_WORDS
-from samesay_server.index.bm25 import Bm25Index
+from samesay_methods.whitening import Whitening
+from samesay_methods.word_lists import STOP_WORDS
 from samesay_server.index.view import Indices, Mask, View, highest_rows
-from samesay_server.records import Phrasing
 
-_DEPTH = 10
+DEPTH = 10
+"""How many candidates each signal gives. It is fixed, so that `top_k` never changes a decision."""
 
 
 @dataclass(frozen=True, slots=True)
-class Ranking:
-    """One row for each entry, best first. A strength is from 0 to 1."""
-
-    rows: Indices
-    raw_scores: NDArray[np.floating]
-    strengths: NDArray[np.floating]
+class Candidates:
+    rows: Indices  # each candidate entry's closest phrasing
+    signals: Signals = field(default_factory=dict)
+    raw_scores: NDArray[np.floating] | None = None  # None where the fused sum is the raw score
+    crowding: float = 0
+    spare: dict[int, float] = field(default_factory=dict)  # rows and raw scores to fill `top_k`
 
     @classmethod
-    def empty(cls) -> Self:
-        return cls(np.empty(0, np.int64), np.empty(0), np.empty(0))
+    def none(cls) -> Self:
+        return cls(np.empty(0, np.int64))
+
+    def taking(self, places: Indices) -> "Candidates":
+        return replace(
+            self,
+            rows=self.rows[places],
+            signals={name: values[places] for name, values in self.signals.items()},
+            raw_scores=None if self.raw_scores is None else self.raw_scores[places],
+        )
 
 
-def by_words(view: View, query: Phrasing, count: int, allowed: Mask, phrasings: int = 0) -> Ranking:
+def by_words(
+    view: View, query: Phrasing, count: int, allowed: Mask, per_entry: bool = True
+) -> Candidates:
+    """BM25. Without `per_entry`, the candidates are phrasings, and an entry may have several."""
     content = [word for word in query.words if word not in STOP_WORDS]
     if not content:
-        return Ranking.empty()
-    scores = view.words.scores(query.words)
-    best_rows = highest_rows(scores * allowed, phrasings) if phrasings else np.empty(0, np.int64)
-    rows = np.concatenate((best_rows, view.highest(scores, count, allowed)))
+        return Candidates.none()
+    search = view.words.search(query.words)
+    rows = view.highest(search.scores, max(count, DEPTH), allowed)
+    best = rows[:DEPTH] if per_entry else highest_rows(search.scores * allowed, DEPTH)
+    if not len(rows) and (chinese := [w for w in content if len(w) > 1 and has_han(w)]):
+        # The segmenter may have made these words part of longer ones in the entries.
+        search = view.characters.search(gram for word in chinese for gram in grams(word))
+        rows = view.highest(search.scores, max(count, DEPTH), allowed)
+        rows = rows[[any(word in view.phrasings[row].text for word in chinese) for row in rows]]
+        best = rows[:DEPTH]
+    scores = search.scores[best]
+    spare = dict(zip(rows.tolist(), search.scores[rows].tolist(), strict=True))
+    shares = scores / search.full_score
+    crowding = min(float(shares[-1]), 1) ** 2 if len(best) == DEPTH else 0
+    return Candidates(best, {"words": shares}, scores, crowding, spare)
+
+
+def by_vector(view: View, vector: Vectors, count: int, allowed: Mask) -> Candidates:
+    rows = view.nearest(vector, max(count, DEPTH), allowed)
     if not len(rows):
-        return _inside_words(view, content, count, allowed)
-    return Ranking(rows, scores[rows], _share(view.words, list(query.words), scores[rows]))
-
-
-def _inside_words(view: View, words: list[str], count: int, allowed: Mask) -> Ranking:
-    """Finds Chinese words that the segmenter made part of longer ones in the entries."""
-    chinese = [word for word in words if len(word) > 1 and has_han(word)]
-    terms = [gram for word in chinese for gram in grams(word)]
-    scores = view.characters.scores(terms)
-    rows = view.highest(scores, count, allowed)
-    rows = rows[[any(word in view.phrasings[row].text for word in chinese) for row in rows]]
-    return Ranking(rows, scores[rows], _share(view.characters, terms, scores[rows]) / 2)
-
-
-def by_vector(view: View, vector: NDArray[np.float32], count: int, allowed: Mask) -> Ranking:
-    rows = view.nearest(vector, count, allowed)
-    if not len(rows):
-        return Ranking.empty()
+        return Candidates.none()
     cosines = np.clip(np.vecdot(view.vectors.vectors(rows), vector), -1, 1)
-    return Ranking(rows, cosines, np.maximum(cosines, 0))
+    best = cosines[:DEPTH]
+    spare = dict(zip(rows.tolist(), cosines.tolist(), strict=True))
+    return Candidates(rows[:DEPTH], {"cosine": best}, best, _crowding(best), spare)
 
 
-def fused(
-    view: View, query: Phrasing, vector: NDArray[np.float32], count: int, allowed: Mask
-) -> Ranking:
-    depth = max(count, _DEPTH)
-    terms = grams(query.text)
-    words, characters = view.words.scores(query.words), view.characters.scores(terms)
-    recalled = (
-        view.nearest(vector, depth, allowed),
-        view.highest(words, depth, allowed),
-        view.highest(characters, depth, allowed),
-    )
-    slots = np.unique(view.slots[np.concatenate(recalled)])
-    if not len(slots):
-        return Ranking.empty()
-    rows = view.rows_of(slots)
-    # The encoder leads, and shared characters settle what it can't tell apart.
-    totals = (
-        0.65 * (view.vectors.vectors(rows) @ vector)
-        + 0.05 * _share(view.words, list(query.words), words[rows])
-        + 0.30 * _share(view.characters, terms, characters[rows])
-    )
-    order = np.argsort(-totals, kind="stable")
-    _, firsts = np.unique(view.slots[rows[order]], return_index=True)
-    best = order[np.sort(firsts)][:count]
-    return Ranking(rows[best], totals[best], np.clip(totals[best], 0, 1))
+def by_all_signals(
+    view: View,
+    query: Phrasing,
+    vector: Vectors,
+    count: int,
+    allowed: Mask,
+    whitening: Whitening | None,
+) -> Candidates:
+    """The best entries by vectors, words and characters, each measured over all its phrasings."""
+    nearest = view.nearest(vector, max(count, DEPTH), allowed)
+    if not len(nearest):
+        return Candidates.none()
+    words = view.words.search(dict.fromkeys(query.words))
+    characters = view.characters.search(dict.fromkeys(grams(query.text)))
+    lexical = [view.highest(search.scores, DEPTH, allowed) for search in (words, characters)]
+    rows = view.rows_of(np.unique(view.slots[np.concatenate((nearest[:DEPTH], *lexical))]))
+    rows = rows[allowed[rows]]
+    slots = view.slots[rows]
+    firsts = np.flatnonzero(np.concatenate(([True], slots[1:] != slots[:-1])))
+
+    vectors = view.vectors.vectors(rows)
+    cosines = np.vecdot(vectors, vector)
+    signals = vector_signals(vector, vectors, cosines, firsts)
+    if whitening:
+        query_vector, vectors = whitening(vector), whitening(vectors)
+        mapped = vector_signals(query_vector, vectors, np.vecdot(vectors, query_vector), firsts)
+        signals |= {f"whitened_{name}": values for name, values in mapped.items()}
+
+    shares = characters.scores[rows] / characters.full_score
+    closest = rows[np.lexsort((-(2 * cosines + shares), slots))[firsts]]
+    lexical_signals = {
+        "words": np.maximum.reduceat(words.scores[rows], firsts) / words.full_score,
+        "word_coverage": _word_coverage(view, query, rows, firsts),
+        "characters": np.maximum.reduceat(shares, firsts),
+        "character_coverage": np.maximum.reduceat(characters.coverage()[rows], firsts),
+    }
+    foreign = [has_han(view.phrasings[row].text) != has_han(query.text) for row in closest.tolist()]
+    if any(foreign):
+        stand_in = overlap_in_translation(signals["cosine"]) * foreign
+        lexical_signals = {name: np.maximum(own, stand_in) for name, own in lexical_signals.items()}
+    signals |= lexical_signals
+    signals["character_lead"] = signals["characters"] / max(signals["characters"].max(), 0.1)
+    crowding = _crowding(np.sort(signals["cosine"])[::-1][:DEPTH])
+    return Candidates(closest, signals, None, crowding, dict.fromkeys(nearest.tolist(), 0.0))
 
 
-def _share(index: Bm25Index, terms: list[str], scores: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Scores as a share of what a text of average length with all the terms would get."""
-    return np.minimum(scores / max(sum(index.term(term).idf for term in terms), 1e-9), 1)
+def overlap_in_translation(cosines: NDArray[np.floating]) -> NDArray[np.floating]:
+    """Texts in two languages share no words, so they get the overlap that their cosine suggests."""
+    return np.asarray(np.clip(cosines, 0, 1) ** 4)
+
+
+def _crowding(best_cosines: NDArray[np.floating]) -> float:
+    """In a very small collection, the farthest of the other entries stands for the tenth."""
+    return crowding_at(float(best_cosines[-1])) if len(best_cosines) > 1 else 0
+
+
+def _word_coverage(
+    view: View, query: Phrasing, rows: Indices, firsts: Indices
+) -> NDArray[np.float64]:
+    """The share of the query's words, by IDF, that any phrasing of each entry holds."""
+    content = [word for word in query.words if word not in STOP_WORDS] or query.words
+    coverage, total = np.zeros(len(firsts)), 1e-9
+    wanted = rows.astype(np.int32)
+    for term in map(view.words.term, dict.fromkeys(content)):
+        total += term.idf
+        if len(term.rows):
+            holds = term.rows.take(term.rows.searchsorted(wanted), mode="clip") == wanted
+            coverage += term.idf * np.logical_or.reduceat(holds, firsts)
+    return coverage / total

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Literal
 
 import numpy as np
@@ -37,6 +38,12 @@ class Model:
         """A unit vector for each text."""
         prefix = self.manifest.query_prefix if role == "query" else self.manifest.document_prefix
         return await self.run([(prefix + text,) for text in texts])
+
+    async def run_groups(self, groups: Sequence[Sequence[tuple[str, ...]]]) -> list[Outputs]:
+        """As `run`, for several lists of inputs in one job."""
+        outputs = await self.run([texts for group in groups for texts in group])
+        edges = accumulate(map(len, groups), initial=0)
+        return [Outputs(outputs.values[a:b], outputs.truncated[a:b]) for a, b in pairwise(edges)]
 
     async def run(self, inputs: Sequence[tuple[str, ...]]) -> Outputs:
         """An encoder's vector for each lone text, or a pair model's logit for each pair."""

@@ -1,23 +1,28 @@
 """IndexService."""
 
 import asyncio
+from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any
 
 from samesay import checks, limits, wire
 from samesay.errors import InvalidArgumentError
-from samesay.types import Entry
+from samesay.types import Entry, LabelledQuery
 from samesay.v1 import index_pb2 as pb
+from samesay_methods.sameness import DEFAULT_SAMENESS
+from samesay_server.duplicates import find_duplicates
 from samesay_server.engine import Engine
 from samesay_server.records import Head
 
 _DEFAULT_PAGE_SIZE = 100
-_CHANGEABLE = ("pair_model",)
+_CHANGEABLE = ("pair_model", "precision", "terms", "synonyms", "stop_words", "tuned")
 
 
 class IndexService:
     DESCRIPTOR = pb.DESCRIPTOR.services_by_name["IndexService"]
 
     def __init__(self, engine: Engine) -> None:
+        self._engine = engine
         self._catalog = engine.catalog
 
     async def create_collection(
@@ -25,7 +30,9 @@ class IndexService:
     ) -> pb.CreateCollectionResponse:
         given = request.collection
         name = checks.check_name(given.name, "collection.name")
-        head = await self._catalog.create(name, given.language, given.encoder, given.pair_model)
+        head = await self._catalog.create(
+            name, given.language, given.encoder, _settings(given, _CHANGEABLE)
+        )
         return pb.CreateCollectionResponse(collection=_collection(head))
 
     async def get_collection(self, request: pb.GetCollectionRequest) -> pb.GetCollectionResponse:
@@ -45,7 +52,7 @@ class IndexService:
             raise InvalidArgumentError("update_mask is empty; name the settings to change")
         for path in paths:
             checks.check_choice(path or " ", "update_mask", _CHANGEABLE)
-        head = await self._catalog.update(name, {p: getattr(request.collection, p) for p in paths})
+        head = await self._catalog.update(name, _settings(request.collection, paths))
         return pb.UpdateCollectionResponse(collection=_collection(head))
 
     async def delete_collection(
@@ -79,6 +86,22 @@ class IndexService:
         revision, count = await self._catalog.delete(_name(request), _ids(request))
         return pb.DeleteEntriesResponse(revision=revision, deleted_count=count)
 
+    async def tune_collection(self, request: pb.TuneCollectionRequest) -> pb.TuneCollectionResponse:
+        queries = checks.check_each(
+            request.queries,
+            "queries",
+            lambda query, field: checks.check_query(wire.read(LabelledQuery, query), field),
+            limits.BATCH_ITEMS,
+        )
+        view = await self._engine.views.get(_name(request), request.min_revision)
+        return pb.TuneCollectionResponse(**asdict(await self._engine.tuner.tune(view, queries)))
+
+    async def find_duplicates(self, request: pb.FindDuplicatesRequest) -> pb.FindDuplicatesResponse:
+        threshold = checks.check_share(request.threshold or DEFAULT_SAMENESS, "threshold", 0.5)
+        view = await self._engine.views.get(_name(request), request.min_revision)
+        groups = await find_duplicates(view, threshold)
+        return await asyncio.to_thread(pb.FindDuplicatesResponse, groups=map(asdict, groups))
+
 
 def _name(request: Any) -> str:
     return checks.check_name(request.collection, "collection")
@@ -95,13 +118,26 @@ def _entries(request: pb.UpsertEntriesRequest) -> list[Entry]:
     return checks.check_entries(entries)
 
 
+def _settings(given: pb.Collection, names: Iterable[str]) -> dict[str, Any]:
+    """An unset field is None, which stands for its default."""
+    fields = asdict(wire.read_collection(given))
+    values = {name: fields[name] or None for name in names}
+    values |= checks.check_settings(values)
+    return {"tuning" if name == "tuned" else name: value for name, value in values.items()}
+
+
 def _collection(head: Head) -> pb.Collection:
     settings = head.settings
-    return pb.Collection(
+    return wire.write_collection(
         name=head.name,
         language=settings.language,
         encoder=settings.encoder.name,
         pair_model=settings.pair_model.name if settings.pair_model else "",
         entry_count=head.entry_count,
         revision=head.revision,
+        precision=settings.precision,
+        terms=settings.terms,
+        synonyms=settings.synonyms,
+        stop_words=settings.stop_words,
+        tuned=settings.tuning is not None,
     )

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from samesay.checks import check_choice
 from samesay_methods.logistic import sigmoid
-from samesay_server.analysis import normalised
+from samesay_methods.normalise import normalise
 from samesay_server.models.registry import Models
+from samesay_server.offload import is_long, offload_if
 
 METHODS = ("embedding", "bert")
 
@@ -32,11 +33,11 @@ class Scorer:
 
     async def pairs(self, pairs: Sequence[tuple[str, str]], method: str, model: str) -> Scores:
         """Both sides are read as queries, so that an encoder's score is symmetric."""
-        texts = await normalised([text for pair in pairs for text in pair])
+        texts = await _normalised([text for pair in pairs for text in pair])
         return await self._score(texts[0::2], texts[1::2], "query", method, model)
 
     async def against(self, query: str, texts: Sequence[str], method: str, model: str) -> Scores:
-        query, *texts = await normalised([query, *texts])
+        query, *texts = await _normalised([query, *texts])
         return await self._score([query] * len(texts), texts, "document", method, model)
 
     async def _score(
@@ -58,3 +59,7 @@ class Scorer:
         cosines = np.clip(products, -1, 1) if firsts else np.empty(0)
         truncated = [x or y for x, y in zip(a.truncated, b.truncated, strict=True)]
         return Scores(cosines, truncated, cosines)
+
+
+async def _normalised(texts: Sequence[str]) -> list[str]:
+    return await offload_if(is_long(texts), lambda: [normalise(text) for text in texts])

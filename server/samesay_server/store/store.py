@@ -2,25 +2,29 @@
 
 import secrets
 import sys
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 import sqlalchemy as sa
 
+from samesay import limits
 from samesay.errors import AlreadyExistsError, NotFoundError
 from samesay.types import Entry
-from samesay_server.records import Changes, CollectionSettings, Head, Phrasing, PreparedEntry
+from samesay_methods.glossary import Phrasing
+from samesay_server.records import Changes, CollectionSettings, Head, PreparedEntry
 from samesay_server.store.database import Database
 from samesay_server.store.tables import collections, entries
+
+T = TypeVar("T")
 
 _VECTOR_TYPE = np.dtype("<f2")
 _SPARE_TOMBSTONES = 1_000
 _EXISTS = collections.c.settings.is_not(None)
 
 
-class SettingsChangedError(Exception):
-    """Entries were prepared under settings that no longer hold."""
+class OvertakenError(Exception):
+    """Another write came first, and what was prepared for this one no longer holds."""
 
 
 class Store:
@@ -55,11 +59,18 @@ class Store:
             )
             return _read_head(db, name)
 
-    def update(self, name: str, change: Callable[[CollectionSettings], CollectionSettings]) -> Head:
+    def update(
+        self, old: Head, settings: CollectionSettings, reread: Sequence[PreparedEntry] = ()
+    ) -> Head:
+        """Changes the settings of `old`, together with the entries that now read otherwise."""
         with self._database.writing() as db:
-            settings = change(_advance(db, name).settings)
-            db.execute(_update(name).values(settings=settings.model_dump(mode="json")))
-            return _read_head(db, name)
+            current = _read_head(db, old.name)
+            is_same_reading = settings.reads_like(old.settings)
+            if current.settings != old.settings or not (is_same_reading or current == old):
+                raise OvertakenError
+            _replace(db, _advance(db, old.name), reread)
+            db.execute(_update(old.name).values(settings=settings.model_dump(mode="json")))
+            return _read_head(db, old.name)
 
     def drop(self, name: str) -> int:
         with self._database.writing() as db:
@@ -71,12 +82,9 @@ class Store:
     def upsert(self, name: str, batch: Sequence[PreparedEntry], under: CollectionSettings) -> int:
         with self._database.writing() as db:
             head = _advance(db, name)
-            if head.settings != under:
-                raise SettingsChangedError
-            replaced = _bury(db, head, [prepared.entry.id for prepared in batch])
-            if batch:
-                db.execute(entries.insert(), [_entry_row(head, prepared) for prepared in batch])
-            _recount(db, head, added=len(batch), buried=replaced)
+            if not head.settings.reads_like(under):
+                raise OvertakenError
+            _replace(db, head, batch)
             return head.revision
 
     def delete(self, name: str, ids: Sequence[str]) -> tuple[int, int]:
@@ -87,10 +95,14 @@ class Store:
             _recount(db, head, added=0, buried=deleted)
             return head.revision, deleted
 
-    def get(self, name: str, ids: Sequence[str]) -> tuple[Head, dict[str, PreparedEntry]]:
+    def get(self, name: str, ids: Sequence[str]) -> dict[str, PreparedEntry]:
         with self._database.reading() as db:
-            rows = db.execute(_select(name).where(entries.c.id.in_(ids)))
-            return _read_head(db, name), {row.id: _prepared(row) for row in rows}
+            _read_head(db, name)
+            return {
+                row.id: _prepared(row)
+                for part in _parts(ids)
+                for row in db.execute(_select(name).where(entries.c.id.in_(part)))
+            }
 
     def page(self, name: str, after_id: str, size: int) -> list[Entry]:
         with self._database.reading() as db:
@@ -115,6 +127,12 @@ class Store:
 
 def _continues(head: Head, since: Head) -> bool:
     return head.token == since.token or head.base_revision <= since.revision < head.revision
+
+
+def _parts(items: Sequence[T]) -> list[Sequence[T]]:
+    """A statement takes only so many values."""
+    size = limits.BATCH_ITEMS
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def _token() -> str:
@@ -145,6 +163,14 @@ def _read_head(db: sa.Connection, name: str) -> Head:
 def _head(row: sa.Row[Any]) -> Head:
     settings = CollectionSettings.model_validate(row.settings)
     return Head(row.name, row.revision, row.token, row.base_revision, row.entry_count, settings)
+
+
+def _replace(db: sa.Connection, head: Head, batch: Sequence[PreparedEntry]) -> None:
+    replaced = 0
+    for part in _parts(batch):
+        replaced += _bury(db, head, [prepared.entry.id for prepared in part])
+        db.execute(entries.insert(), [_entry_row(head, prepared) for prepared in part])
+    _recount(db, head, added=len(batch), buried=replaced)
 
 
 def _bury(db: sa.Connection, head: Head, ids: Sequence[str]) -> int:

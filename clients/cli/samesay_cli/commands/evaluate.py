@@ -1,14 +1,19 @@
 """`samesay evaluate`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import samesay
-from samesay_cli.connection import DataOption, ServerOption, connect_or_scratch
-from samesay_cli.evaluation import measure
-from samesay_cli.output import JsonOption, print_json, print_table
+from samesay.checks import quote
+from samesay_cli.connection import DataOption, ServerOption, connect, connect_or_scratch
+from samesay_cli.evaluation import first_answerable, measure
+from samesay_cli.output import JsonOption, print_json
+from samesay_cli.query_files import read_queries
+from samesay_cli.report import html_report, print_report
 from samesay_cli.tasks import Task
 
 _METHODS = ["auto", "bm25", "embedding", "sotm"]
@@ -16,42 +21,83 @@ _METHODS = ["auto", "bm25", "embedding", "sotm"]
 
 def evaluate(
     folder: Annotated[
-        Path, Argument(metavar="TASK_FOLDER", help="Holds entries.jsonl and queries.jsonl.")
-    ],
+        Path | None,
+        Argument(metavar="[TASK_FOLDER]", help="Holds entries.jsonl and queries.jsonl."),
+    ] = None,
+    collection: Annotated[
+        str | None, Option(metavar="NAME", help="A stored collection, in place of a folder.")
+    ] = None,
+    queries: Annotated[
+        Path | None, Option(metavar="FILE", help="Its labelled queries: text and relevant.")
+    ] = None,
     method: Annotated[
-        list[str] | None, Option(metavar="M", help="May be repeated. [default: all]")
+        list[str] | None,
+        Option(metavar="M", help="May be repeated. [default: all for a folder, or else auto]"),
     ] = None,
     limit: Annotated[
-        int | None, Option(metavar="N", min=1, help="Use the first N answerable queries.")
+        int | None, Option(metavar="N", min=1, help="Stop after N answerable queries.")
     ] = None,
     language: Annotated[
-        str, Option(metavar="multilingual|en", help="[default: en if the script is Latin]")
+        str,
+        Option(
+            metavar="multilingual|en", help="For a folder. [default: en if it is in Latin script]"
+        ),
     ] = "",
+    html: Annotated[Path | None, Option(metavar="FILE", help="Also write a web page.")] = None,
     as_json: JsonOption = False,
     server: ServerOption = None,
     data: DataOption = None,
 ) -> None:
-    """Measure each method's accuracy and latency on labelled queries."""
-    task = Task.read(folder)
-    queries = [query for query in task.queries if query.relevant][:limit]
-    if not queries:
-        raise samesay.InvalidArgumentError(f"no query in {folder} names a relevant entry")
-    language = language or task.language
-    with connect_or_scratch(server, data) as client, task.loaded(client, language) as collection:
-        figures = {name: measure(collection, queries, name) for name in method or _METHODS}
-    if as_json:
-        sizes = {"entries": len(task.entries), "queries": len(queries)}
-        print_json({"task": task.name, "language": language, **sizes, "methods": figures})
-        return
-    print(f"{task.name}: {len(task.entries):,} entries, {len(queries):,} queries, {language}")
-    print_table(
-        ("method", "P@1", "P@3", "P@5", "MRR", "median ms", "p95 ms"),
-        (
-            (
-                name,
-                *(f"{100 * row[key]:.1f}" for key in ("p_at_1", "p_at_3", "p_at_5", "mrr")),
-                *(f"{row[key]:.1f}" for key in ("median_ms", "p95_ms")),
-            )
-            for name, row in figures.items()
-        ),
-    )
+    """Measure accuracy, decisions and latency on labelled queries."""
+    if html and not html.parent.is_dir():
+        raise samesay.InvalidArgumentError(f"--html: the folder {html.parent} does not exist")
+    if folder and not (collection or queries):
+        task = Task.read(folder)
+        name, labelled, methods = task.name, task.queries, method or _METHODS
+        opened = _task_collection(task, language, server, data)
+    elif collection and queries and not (folder or language):
+        name, labelled, methods = collection, read_queries(queries), method or ["auto"]
+        opened = _stored_collection(collection, server, data)
+    else:
+        raise samesay.InvalidArgumentError("give a TASK_FOLDER, or else --collection and --queries")
+    with opened as faq:
+        report = {"task": name, **_report(faq, first_answerable(labelled, limit), methods)}
+    if html:
+        html.write_text(html_report(report), encoding="utf-8")
+    (print_json if as_json else print_report)(report)
+
+
+def _report(
+    faq: samesay.Collection, queries: list[samesay.LabelledQuery], methods: list[str]
+) -> dict[str, Any]:
+    info = faq.info()
+    ids = list(dict.fromkeys(entry_id for query in queries for entry_id in query.relevant))
+    texts = {entry.id: entry.text for entry in faq.get(ids)}
+    if unknown := [entry_id for entry_id in ids if entry_id not in texts]:
+        raise samesay.InvalidArgumentError(
+            f"the queries name {len(unknown):,} unknown ids, such as {quote(unknown[0])}; "
+            "leave relevant empty where nothing should match"
+        )
+    return {
+        "language": info.language,
+        "entries": info.entry_count,
+        "queries": len(queries),
+        "unanswerable": sum(not query.relevant for query in queries),
+        "methods": {method: measure(faq, queries, method, texts) for method in methods},
+    }
+
+
+@contextmanager
+def _task_collection(
+    task: Task, language: str, server: str | None, data: Path | None
+) -> Iterator[samesay.Collection]:
+    with connect_or_scratch(server, data) as client, task.loaded(client, language) as faq:
+        yield faq
+
+
+@contextmanager
+def _stored_collection(
+    name: str, server: str | None, data: Path | None
+) -> Iterator[samesay.Collection]:
+    with connect(server, data) as client:
+        yield client.collection(name)

@@ -9,20 +9,36 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Collection(_message.Message):
-    __slots__ = ("name", "language", "encoder", "pair_model", "entry_count", "revision")
+    __slots__ = ("name", "language", "encoder", "pair_model", "entry_count", "revision", "precision", "terms", "synonyms", "stop_words", "tuned")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LANGUAGE_FIELD_NUMBER: _ClassVar[int]
     ENCODER_FIELD_NUMBER: _ClassVar[int]
     PAIR_MODEL_FIELD_NUMBER: _ClassVar[int]
     ENTRY_COUNT_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_FIELD_NUMBER: _ClassVar[int]
+    TERMS_FIELD_NUMBER: _ClassVar[int]
+    SYNONYMS_FIELD_NUMBER: _ClassVar[int]
+    STOP_WORDS_FIELD_NUMBER: _ClassVar[int]
+    TUNED_FIELD_NUMBER: _ClassVar[int]
     name: str
     language: str
     encoder: str
     pair_model: str
     entry_count: int
     revision: int
-    def __init__(self, name: _Optional[str] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., pair_model: _Optional[str] = ..., entry_count: _Optional[int] = ..., revision: _Optional[int] = ...) -> None: ...
+    precision: float
+    terms: _containers.RepeatedScalarFieldContainer[str]
+    synonyms: _containers.RepeatedCompositeFieldContainer[SynonymGroup]
+    stop_words: _containers.RepeatedScalarFieldContainer[str]
+    tuned: bool
+    def __init__(self, name: _Optional[str] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., pair_model: _Optional[str] = ..., entry_count: _Optional[int] = ..., revision: _Optional[int] = ..., precision: _Optional[float] = ..., terms: _Optional[_Iterable[str]] = ..., synonyms: _Optional[_Iterable[_Union[SynonymGroup, _Mapping]]] = ..., stop_words: _Optional[_Iterable[str]] = ..., tuned: _Optional[bool] = ...) -> None: ...
+
+class SynonymGroup(_message.Message):
+    __slots__ = ("words",)
+    WORDS_FIELD_NUMBER: _ClassVar[int]
+    words: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, words: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Entry(_message.Message):
     __slots__ = ("id", "text", "variants", "answer", "metadata")
@@ -159,3 +175,77 @@ class DeleteEntriesResponse(_message.Message):
     revision: int
     deleted_count: int
     def __init__(self, revision: _Optional[int] = ..., deleted_count: _Optional[int] = ...) -> None: ...
+
+class LabelledQuery(_message.Message):
+    __slots__ = ("text", "relevant")
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    RELEVANT_FIELD_NUMBER: _ClassVar[int]
+    text: str
+    relevant: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, text: _Optional[str] = ..., relevant: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Figures(_message.Message):
+    __slots__ = ("p_at_1", "precision", "coverage", "calibration_error", "log_loss")
+    P_AT_1_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_FIELD_NUMBER: _ClassVar[int]
+    COVERAGE_FIELD_NUMBER: _ClassVar[int]
+    CALIBRATION_ERROR_FIELD_NUMBER: _ClassVar[int]
+    LOG_LOSS_FIELD_NUMBER: _ClassVar[int]
+    p_at_1: float
+    precision: float
+    coverage: float
+    calibration_error: float
+    log_loss: float
+    def __init__(self, p_at_1: _Optional[float] = ..., precision: _Optional[float] = ..., coverage: _Optional[float] = ..., calibration_error: _Optional[float] = ..., log_loss: _Optional[float] = ...) -> None: ...
+
+class TuneCollectionRequest(_message.Message):
+    __slots__ = ("collection", "queries", "min_revision")
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    QUERIES_FIELD_NUMBER: _ClassVar[int]
+    MIN_REVISION_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    queries: _containers.RepeatedCompositeFieldContainer[LabelledQuery]
+    min_revision: int
+    def __init__(self, collection: _Optional[str] = ..., queries: _Optional[_Iterable[_Union[LabelledQuery, _Mapping]]] = ..., min_revision: _Optional[int] = ...) -> None: ...
+
+class TuneCollectionResponse(_message.Message):
+    __slots__ = ("adopted", "note", "examples", "before", "after", "revision")
+    ADOPTED_FIELD_NUMBER: _ClassVar[int]
+    NOTE_FIELD_NUMBER: _ClassVar[int]
+    EXAMPLES_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    adopted: bool
+    note: str
+    examples: int
+    before: Figures
+    after: Figures
+    revision: int
+    def __init__(self, adopted: _Optional[bool] = ..., note: _Optional[str] = ..., examples: _Optional[int] = ..., before: _Optional[_Union[Figures, _Mapping]] = ..., after: _Optional[_Union[Figures, _Mapping]] = ..., revision: _Optional[int] = ...) -> None: ...
+
+class FindDuplicatesRequest(_message.Message):
+    __slots__ = ("collection", "threshold", "min_revision")
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    THRESHOLD_FIELD_NUMBER: _ClassVar[int]
+    MIN_REVISION_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    threshold: float
+    min_revision: int
+    def __init__(self, collection: _Optional[str] = ..., threshold: _Optional[float] = ..., min_revision: _Optional[int] = ...) -> None: ...
+
+class DuplicateGroup(_message.Message):
+    __slots__ = ("ids", "texts", "score")
+    IDS_FIELD_NUMBER: _ClassVar[int]
+    TEXTS_FIELD_NUMBER: _ClassVar[int]
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    ids: _containers.RepeatedScalarFieldContainer[str]
+    texts: _containers.RepeatedScalarFieldContainer[str]
+    score: float
+    def __init__(self, ids: _Optional[_Iterable[str]] = ..., texts: _Optional[_Iterable[str]] = ..., score: _Optional[float] = ...) -> None: ...
+
+class FindDuplicatesResponse(_message.Message):
+    __slots__ = ("groups",)
+    GROUPS_FIELD_NUMBER: _ClassVar[int]
+    groups: _containers.RepeatedCompositeFieldContainer[DuplicateGroup]
+    def __init__(self, groups: _Optional[_Iterable[_Union[DuplicateGroup, _Mapping]]] = ...) -> None: ...

@@ -81,6 +81,16 @@ class IndexServiceStub:
                 request_serializer=samesay_dot_v1_dot_index__pb2.DeleteEntriesRequest.SerializeToString,
                 response_deserializer=samesay_dot_v1_dot_index__pb2.DeleteEntriesResponse.FromString,
                 _registered_method=True)
+        self.TuneCollection = channel.unary_unary(
+                '/samesay.v1.IndexService/TuneCollection',
+                request_serializer=samesay_dot_v1_dot_index__pb2.TuneCollectionRequest.SerializeToString,
+                response_deserializer=samesay_dot_v1_dot_index__pb2.TuneCollectionResponse.FromString,
+                _registered_method=True)
+        self.FindDuplicates = channel.unary_unary(
+                '/samesay.v1.IndexService/FindDuplicates',
+                request_serializer=samesay_dot_v1_dot_index__pb2.FindDuplicatesRequest.SerializeToString,
+                response_deserializer=samesay_dot_v1_dot_index__pb2.FindDuplicatesResponse.FromString,
+                _registered_method=True)
 
 
 class IndexServiceServicer:
@@ -151,6 +161,20 @@ class IndexServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def TuneCollection(self, request, context):
+        """Fits "auto" to a collection, and keeps the result only if it does better on held-out examples.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindDuplicates(self, request, context):
+        """Finds groups of entries that say the same.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_IndexServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -198,6 +222,16 @@ def add_IndexServiceServicer_to_server(servicer, server):
                     servicer.DeleteEntries,
                     request_deserializer=samesay_dot_v1_dot_index__pb2.DeleteEntriesRequest.FromString,
                     response_serializer=samesay_dot_v1_dot_index__pb2.DeleteEntriesResponse.SerializeToString,
+            ),
+            'TuneCollection': grpc.unary_unary_rpc_method_handler(
+                    servicer.TuneCollection,
+                    request_deserializer=samesay_dot_v1_dot_index__pb2.TuneCollectionRequest.FromString,
+                    response_serializer=samesay_dot_v1_dot_index__pb2.TuneCollectionResponse.SerializeToString,
+            ),
+            'FindDuplicates': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindDuplicates,
+                    request_deserializer=samesay_dot_v1_dot_index__pb2.FindDuplicatesRequest.FromString,
+                    response_serializer=samesay_dot_v1_dot_index__pb2.FindDuplicatesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -445,6 +479,60 @@ class IndexService:
             '/samesay.v1.IndexService/DeleteEntries',
             samesay_dot_v1_dot_index__pb2.DeleteEntriesRequest.SerializeToString,
             samesay_dot_v1_dot_index__pb2.DeleteEntriesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TuneCollection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/samesay.v1.IndexService/TuneCollection',
+            samesay_dot_v1_dot_index__pb2.TuneCollectionRequest.SerializeToString,
+            samesay_dot_v1_dot_index__pb2.TuneCollectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindDuplicates(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/samesay.v1.IndexService/FindDuplicates',
+            samesay_dot_v1_dot_index__pb2.FindDuplicatesRequest.SerializeToString,
+            samesay_dot_v1_dot_index__pb2.FindDuplicatesResponse.FromString,
             options,
             channel_credentials,
             insecure,

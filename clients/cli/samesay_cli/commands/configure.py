@@ -1,0 +1,58 @@
+"""`samesay configure`."""
+
+import dataclasses
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
+from samesay_cli.output import JsonOption, plain, print_json
+from samesay_cli.rows import read_text
+
+
+def configure(
+    collection: CollectionOption,
+    precision: Annotated[
+        float | None, Option(metavar="SHARE", help="Of matches that should be right: 0.8 to 1.")
+    ] = None,
+    terms: Annotated[Path | None, Option(metavar="FILE", help="A term a line.")] = None,
+    synonyms: Annotated[
+        Path | None, Option(metavar="FILE", help="A group a line, with commas between.")
+    ] = None,
+    stop_words: Annotated[Path | None, Option(metavar="FILE", help="A word a line.")] = None,
+    pair_model: Annotated[
+        str | None, Option(metavar="NAME", help='A registered model, or "" for none.')
+    ] = None,
+    untune: Annotated[bool, Option("--untune", help="Go back to the shipped weights.")] = False,
+    as_json: JsonOption = False,
+    server: ServerOption = None,
+    data: DataOption = None,
+) -> None:
+    """Show a collection's settings, after changing those that are given."""
+    changes: dict[str, Any] = {
+        "precision": precision,
+        "terms": terms and _lines(terms),
+        "synonyms": synonyms and [_group(line) for line in _lines(synonyms)],
+        "stop_words": stop_words and _lines(stop_words),
+        "pair_model": pair_model,
+        "tuned": False if untune else None,
+    }
+    with connect(server, data) as client:
+        faq = client.collection(collection)
+        is_change = any(value is not None for value in changes.values())
+        info = faq.update(**changes) if is_change else faq.info()
+    if as_json:
+        print_json(info)
+        return
+    for name, value in dataclasses.asdict(info).items():
+        print(plain(f"{name:12} {value}", 120))
+
+
+def _lines(file: Path) -> list[str]:
+    return [line.strip() for line in read_text(file).splitlines() if line.strip()]
+
+
+def _group(line: str) -> list[str]:
+    return [word.strip() for word in re.split("[,，、\t|]", line) if word.strip()]

@@ -1,0 +1,48 @@
+"""`samesay tune`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
+from samesay_cli.output import JsonOption, percent, print_json, print_table
+from samesay_cli.query_files import read_queries
+
+
+def tune(
+    collection: CollectionOption,
+    queries: Annotated[
+        Path | None, Option(metavar="FILE", help="Labelled queries: text and relevant.")
+    ] = None,
+    as_json: JsonOption = False,
+    server: ServerOption = None,
+    data: DataOption = None,
+) -> None:
+    """Fit `auto` to a collection's variants, and to labelled queries if any are given."""
+    labelled = read_queries(queries) if queries else []
+    with connect(server, data) as client:
+        report = client.collection(collection).tune(labelled)
+    if as_json:
+        print_json(report)
+        return
+    if report.before and report.after:
+        print_table(
+            (
+                f"held out, of {report.examples:,}",
+                "P@1",
+                "precision",
+                "coverage",
+                "ECE",
+                "log loss",
+            ),
+            [
+                (
+                    name,
+                    *map(percent, (f.p_at_1, f.precision, f.coverage, f.calibration_error)),
+                    f"{f.log_loss:.3f}",
+                )
+                for name, f in (("before", report.before), ("after", report.after))
+            ],
+        )
+    print(report.note)

@@ -1,0 +1,94 @@
+"""Turns what is known of the first hit into probabilities, and those into a decision."""
+
+import bisect
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+from samesay_methods.logistic import Floats, sigmoid
+
+Evidence = Mapping[str, float]
+
+DEFAULT_PRECISION = 0.9
+PRECISIONS = (0.8, 0.85, 0.88, 0.9, 0.92, 0.94, 0.95, 0.96, 0.97, 0.98, 0.99)
+_WORTH_OFFERING = 0.5
+_SCORES = [percent / 100 for percent in range(50, 100)]
+_RISES = [step / 10 for step in range(21)]
+
+
+class Decisions(NamedTuple):
+    """For each of some labelled queries, its first hit's score, its density and its outcome."""
+
+    scores: Floats
+    densities: Floats
+    right: NDArray[np.bool_]
+
+
+class Bar(BaseModel, frozen=True):
+    """The score that a match needs.
+
+    It rises with the density of entries round the query. Where that is low, most scores are near
+    0 or 1, so a few middling matches cost little precision. Where it is high, most are middling.
+    """
+
+    score: float
+    rise: float
+
+    def at(self, density: Any) -> Any:
+        """For one density, or for an array of them."""
+        return 1 / (1 + (1 / self.score - 1) * math.e ** (-self.rise * density))
+
+
+class Calibration(BaseModel, frozen=True):
+    first: dict[str, float]  # weights for the log-odds that the first hit is right
+    others: dict[str, float]  # and, if it is wrong, that another hit is
+    bars: list[Bar]  # for each of PRECISIONS
+
+    def chances(self, evidence: Evidence) -> tuple[float, float]:
+        """That the first hit is right, and that another is right in its place."""
+        first, others = sigmoid(
+            [
+                sum(weight * evidence[name] for name, weight in weights.items())
+                for weights in (self.first, self.others)
+            ]
+        ).tolist()
+        return first, (1 - first) * others
+
+    def threshold(self, precision: float, density: float) -> float:
+        """Never lower for a higher precision."""
+        reached = bisect.bisect_left(PRECISIONS, precision) + 1
+        if reached > len(PRECISIONS):
+            return max(precision, self.threshold(PRECISIONS[-1], density))
+        return max(float(bar.at(density)) for bar in self.bars[:reached])
+
+
+def decide(first: float, runner_up: float, threshold: float) -> Literal["match", "unsure", "none"]:
+    """`none` means that the two best hits are more likely both wrong than not."""
+    if first >= threshold:
+        return "match"
+    return "unsure" if first + runner_up >= _WORTH_OFFERING else "none"
+
+
+def fit_bar(precision: float, groups: Sequence[Decisions]) -> Bar:
+    """The bar with the most right matches that is this precise in each group, with room to spare.
+
+    Where there is none, a calibrated score of `precision` itself is the best that can be said.
+    """
+    best, most = Bar(score=precision, rise=0), 0.0
+    for rise, score in itertools.product(_RISES, _SCORES):
+        bar, coverage = Bar(score=round(score, 2), rise=rise), 0.0
+        for scores, densities, right in groups:
+            matched = right[scores >= bar.at(densities)]
+            spare = math.sqrt(precision * (1 - precision) / max(len(matched), 1)) / 2
+            if len(matched) and matched.mean() - spare < precision:
+                break
+            coverage += matched.sum() / len(right)
+        else:
+            if coverage > most:
+                best, most = bar, coverage
+    return best

@@ -1,0 +1,115 @@
+"""Just enough English and Chinese grammar for the conflict checks, from word order alone."""
+
+import re
+from collections.abc import Sequence
+
+from samesay_methods.glossary import Phrasing
+from samesay_methods.segment import dictionary_count, spellings, stem
+from samesay_methods.word_lists import EMPTY_WORDS, NEGATIONS, STOP_WORDS, chinese_non_nouns, stems
+
+# Not 不错, 无线 or 非常, which only look negative, nor 能不能, which asks.
+_HAN_NEGATION = re.compile(
+    "[不没未无非别勿]|没有|没法|无法|无需|无须|禁止|不[能可会要用是想再需该得准许让给到了上出][以要]?"
+)
+_HAN_NEGATED_WORD = re.compile(
+    "[不没未](?![错过仅但管论然断同少久如来成])(.{1,3})|(.)不[了到上开出起掉进]"
+)
+_BEFORE_NOUNS = stems(
+    "a an the my your his her our their its this that these those any some of for in on at with "
+    "without from by about into is are was were does between than and or what which"
+)
+_INFLECTED = re.compile(r"[a-z]{3,}(?:[^e]ed|ly|est)|[a-z]{3,}ing")
+_BEFORE_INFINITIVES = stems(
+    "how what where when want need like able unable way possible try have going best good safe"
+)
+_RELATIONS = stems(
+    "after again against all along among around because before below between both during each "
+    "even ever every except few here more most much new now off once only other out over own same "
+    "since such through too under until up upon via while within yet"
+)
+_TOWARDS = stems(
+    "to into than 到 至 转 换 兑 比 成 给 去 飞 转换 兑换 换成 转成 转到 转为 改成 改为 变成 转账"
+)
+
+
+_QUESTION_WORDS = {
+    "reason": "why 为什么 为何 为啥 原因",
+    "place": "where 哪里 哪儿",
+    "time": "when 时候 何时 多久",
+    "person": "who 谁",
+    "amount": "much many 多少",
+}
+_QUESTION_KINDS = {word: kind for kind, listed in _QUESTION_WORDS.items() for word in stems(listed)}
+
+
+def asked_for(words: Sequence[str]) -> set[str]:
+    """Whether a question wants a reason, a place, a time, a person or an amount."""
+    return {_QUESTION_KINDS[word] for word in words if word in _QUESTION_KINDS}
+
+
+def is_negation(word: str) -> bool:
+    return word in NEGATIONS if word.isascii() else _HAN_NEGATION.fullmatch(word) is not None
+
+
+def negated_words(words: Sequence[str]) -> frozenset[str]:
+    """What each negation bears on: the next word that means something."""
+    negated = set()
+    for place, word in enumerate(words):
+        inside = _HAN_NEGATED_WORD.fullmatch(word)
+        if not (inside or is_negation(word)) or _only_asks(words, place):
+            continue
+        if inside and not is_negation(word):
+            negated.add(inside[1] or inside[2])
+        elif target := next((w for w in words[place + 1 :] if w not in STOP_WORDS), None):
+            negated.add(target)
+        elif place and word in ("不了", "不到", "不上"):  # these follow their verb
+            negated.add(words[place - 1])
+    return frozenset(negated)
+
+
+def _only_asks(words: Sequence[str], place: int) -> bool:
+    """As in "or not", and in 支持不支持."""
+    before = words[place - 1] if place else ""
+    echo = "".join(words[place : place + 2])[1:2]
+    return before in ("or", "还是") or (not before.isascii() and echo in (before[0], before[-1]))
+
+
+def subjects(phrasing: Phrasing) -> tuple[str, ...]:
+    """The words that name things. Paraphrases change verbs freely, and these seldom."""
+    words, found = phrasing.words, []
+    inflected = {stem(word) for word in spellings(phrasing.text) if _INFLECTED.fullmatch(word)}
+    for place, word in enumerate(words):
+        if word in EMPTY_WORDS or word in _RELATIONS or word.isdigit() or is_negation(word):
+            continue
+        if not word.isascii():
+            is_miscut = not dictionary_count(word) and not STOP_WORDS.isdisjoint(word)
+            is_noun = word not in chinese_non_nouns() and not is_miscut
+        elif not word.isalpha() or not all(map(str.isascii, words[max(place - 1, 0) : place + 2])):
+            is_noun = True  # c++, or Latin letters among Chinese
+        else:
+            is_noun = word not in inflected and _follows_as_noun(words[max(place - 2, 0) : place])
+        if is_noun:
+            found.append(word)
+    return tuple(found)
+
+
+def _follows_as_noun(before: Sequence[str]) -> bool:
+    if not before:
+        return False
+    if before[-1] == "to":
+        return before[0] not in _BEFORE_INFINITIVES and len(before) == 2
+    return before[-1] in _BEFORE_NOUNS or not (before[-1] in STOP_WORDS or is_negation(before[-1]))
+
+
+def routes(words: Sequence[str]) -> frozenset[tuple[str, str]]:
+    """Each (from, to) of phrases such as "dollars to euros" and 北京到上海."""
+    found: set[tuple[str, str]] = set()
+    for place, word in enumerate(words):
+        if word in _TOWARDS or word == "from":
+            before, after = (
+                [w for w in side if w not in EMPTY_WORDS and w not in _TOWARDS][:2]
+                for side in (words[max(place - 5, 0) : place][::-1], words[place + 1 : place + 6])
+            )
+            pairs = [(a, b) for a in before for b in after if a != b]
+            found.update((b, a) if word == "from" else (a, b) for a, b in pairs)
+    return frozenset(found)

@@ -1,0 +1,1 @@
+"""Fits fusion and calibration: for one collection, or for the shipped defaults."""

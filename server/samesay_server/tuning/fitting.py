@@ -1,0 +1,171 @@
+"""Fits weights to labelled queries, and measures them."""
+
+import asyncio
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from statistics import fmean
+
+import numpy as np
+
+from samesay.types import Figures
+from samesay_methods import metrics
+from samesay_methods.calibration import PRECISIONS, Bar, Calibration, Decisions, fit_bar
+from samesay_methods.fusion import Fusion
+from samesay_methods.glossary import Phrasing
+from samesay_methods.logistic import Floats, fit_logistic, fit_softmax
+from samesay_server.index.view import Mask, View
+from samesay_server.matching.ranking import Ranking
+from samesay_server.matching.recall import Candidates
+from samesay_server.models.model import Model
+
+_PAIR_WEIGHTS = (0, 0.03, 0.06, 0.12, 0.25, 0.5, 1, 2)
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """A labelled query, and the one or more candidates that it got."""
+
+    view: View
+    query: Phrasing
+    allowed: Mask
+    candidates: Candidates
+    relevant: frozenset[int]  # slots
+    importance: float = 1
+
+    def rightness(self, candidates: Candidates) -> list[bool]:
+        return [slot in self.relevant for slot in self.view.slots[candidates.rows].tolist()]
+
+    def ranked(self, fusion: Fusion, is_auto: bool = True) -> Ranking:
+        logits = fusion.logits(self.candidates.signals, self.candidates.crowding)
+        ranking = Ranking.of(self.view, self.query, self.allowed, self.candidates, logits)
+        return ranking.with_contradiction_settled() if is_auto else ranking
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """What a ranking showed of its first hit, and how that turned out."""
+
+    evidence: dict[str, float]
+    rank: metrics.Rank
+    answerable: bool
+    importance: float
+
+    @classmethod
+    def of(cls, trial: Trial, ranking: Ranking) -> "Observation":
+        right = trial.rightness(ranking.candidates)
+        rank = right.index(True) + 1 if True in right else None
+        return cls(ranking.evidence, rank, bool(trial.relevant), trial.importance)
+
+    @property
+    def has_conflict(self) -> bool:
+        return bool(self.evidence["contradicted"] or self.evidence["other_subject"])
+
+
+def fit_fusion(trials: Sequence[Trial], prior: Fusion, pull: float) -> Fusion:
+    """`pull` is how many trials' worth the prior counts for."""
+    names = list(prior.sparse)
+    trials = [trial for trial in trials if trial.relevant]
+    if not trials:
+        return prior
+    sizes = np.array([len(trial.candidates.rows) for trial in trials])
+    signals = np.column_stack(
+        [np.concatenate([trial.candidates.signals[name] for trial in trials]) for name in names]
+    )
+    crowding = np.repeat([trial.candidates.crowding for trial in trials], sizes)[:, None]
+    weights = fit_softmax(
+        np.hstack((signals * (1 - crowding), signals * crowding)),
+        np.concatenate([trial.rightness(trial.candidates) for trial in trials]),
+        sizes,
+        _importance([trial.importance for trial in trials]),
+        np.array([side[name] for side in (prior.sparse, prior.crowded) for name in names]),
+        pull / len(trials),
+    )
+    sparse, crowded = (_named(names, half) for half in np.split(weights, 2))
+    return Fusion(sparse=sparse, crowded=crowded, pair_model=prior.pair_model)
+
+
+async def with_pair_weight(
+    trials: Sequence[Trial], fusion: Fusion, pair_model: Model, most: int
+) -> Fusion:
+    """With the weight for a pair model's logits that gets most close calls right."""
+    ranked = ((trial, trial.ranked(fusion)) for trial in trials if trial.relevant)
+    calls = islice((call for call in ranked if call[1].close_pairs()), most)
+    close = await asyncio.to_thread(lambda: list(calls))
+    outputs = await pair_model.run_groups([ranking.close_pairs() for _, ranking in close])
+
+    def right(weight: float) -> float:
+        return sum(
+            trial.importance
+            * trial.rightness(ranking.rescored(logits.values, weight).candidates)[0]
+            for (trial, ranking), logits in zip(close, outputs, strict=True)
+        )
+
+    best = await asyncio.to_thread(lambda: max((fusion.pair_model, *_PAIR_WEIGHTS), key=right))
+    return fusion.model_copy(update={"pair_model": best})
+
+
+def fit_calibration(seen: Sequence[Observation], prior: Calibration, pull: float) -> Calibration:
+    """The bars stay those of the prior."""
+    missed = [observation for observation in seen if observation.rank != 1]
+    return Calibration(
+        first=_fit_chance(seen, [o.rank == 1 for o in seen], prior.first, pull),
+        others=_fit_chance(missed, [o.rank is not None for o in missed], prior.others, pull),
+        bars=prior.bars,
+    )
+
+
+def fit_bars(groups: Sequence[Sequence[tuple[Observation, float]]]) -> list[Bar]:
+    """From groups of observations with their scores. A hit with a conflict is never a match."""
+    decisions = [
+        Decisions(
+            np.array([0 if seen.has_conflict else score for seen, score in group]),
+            np.array([seen.evidence["density"] for seen, _ in group]),
+            np.array([seen.rank == 1 for seen, _ in group]),
+        )
+        for group in groups
+    ]
+    return [fit_bar(precision, decisions) for precision in PRECISIONS]
+
+
+def figures(
+    scored: Sequence[tuple[Observation, float]], calibration: Calibration, precision: float
+) -> Figures:
+    outcomes = []
+    for seen, score in scored:
+        is_match = score >= calibration.threshold(precision, seen.evidence["density"])
+        decision = "match" if is_match and not seen.has_conflict else "unsure"
+        outcomes.append(metrics.Outcome(seen.answerable, seen.rank, score, decision))
+    found = metrics.ranking_figures(outcomes) | metrics.decision_figures(outcomes)
+    losses = [-math.log(max(o.score if o.rank == 1 else 1 - o.score, 1e-9)) for o in outcomes]
+    return Figures(
+        p_at_1=found["p_at_1"] or 0,
+        precision=1 if found["precision"] is None else found["precision"],
+        coverage=found["coverage"] or 0,
+        calibration_error=found["calibration_error"] or 0,
+        log_loss=fmean(losses),
+    )
+
+
+def _fit_chance(
+    seen: Sequence[Observation], labels: list[bool], prior: dict[str, float], pull: float
+) -> dict[str, float]:
+    if not seen:
+        return prior
+    weights = fit_logistic(
+        np.array([[observation.evidence[name] for name in prior] for observation in seen], float),
+        np.array(labels),
+        _importance([observation.importance for observation in seen]),
+        np.array(list(prior.values())),
+        pull / len(seen),
+    )
+    return _named(list(prior), weights)
+
+
+def _importance(values: list[float]) -> Floats:
+    return np.array(values, np.float64) / sum(values)
+
+
+def _named(names: list[str], weights: Floats) -> dict[str, float]:
+    return dict(zip(names, weights.round(3).tolist(), strict=True))

@@ -1,0 +1,63 @@
+"""Runs examples against a collection, each without anything that was learned from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from samesay_methods.fusion import Vectors
+from samesay_methods.whitening import Whitening, fit_whitening
+from samesay_server.index.view import Mask, View
+from samesay_server.matching.recall import by_all_signals
+from samesay_server.tuning.examples import Example
+from samesay_server.tuning.fitting import Trial
+
+_REMOVED_SHARE = 0.3
+_FEWEST_PARAPHRASES = 100
+_MOST_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Folds:
+    view: View
+    examples: Sequence[Example]
+    vectors: Vectors
+
+    def whitening(self, without: int | None = None) -> Whitening | None:
+        """From variants and answerable queries, or None if they are too few."""
+        view = self.view
+        if sum(bool(example.relevant) for example in self.examples) < _FEWEST_PARAPHRASES:
+            return None
+        kept = [(n, e) for n, e in enumerate(self.examples) if e.relevant and e.fold != without]
+        queries = [(n, min(example.relevant)) for n, example in kept if example.row is None]
+        rows = view.rows_of(np.unique([min(example.relevant) for _, example in kept]))
+        rows = rows[self._visible(without)[rows]][:_MOST_ROWS]
+        return fit_whitening(
+            np.vstack((view.vectors.vectors(rows), self.vectors[[n for n, _ in queries]])),
+            np.array([*view.slots[rows], *(slot for _, slot in queries)]),
+        )
+
+    def trials(self, fold: int, whitening: Whitening | None) -> list[tuple[Example, Trial]]:
+        """Some examples run again with their entries gone, as on-topic queries with no answer."""
+        view, visible = self.view, self._visible(fold)
+        removed = np.random.default_rng(fold).random(len(view.keys)) < _REMOVED_SHARE
+        thinned = visible & ~removed[view.slots]
+        trials = []
+        for example, vector in zip(self.examples, self.vectors, strict=True):
+            if example.fold != fold:
+                continue
+            runs = [(visible, example.relevant)]
+            if example.relevant and removed[list(example.relevant)].all():
+                runs.append((thinned, frozenset()))
+            for allowed, relevant in runs:
+                found = by_all_signals(view, example.phrasing, vector, 1, allowed, whitening)
+                if len(found.rows):
+                    trials.append(
+                        (example, Trial(view, example.phrasing, allowed, found, relevant))
+                    )
+        return trials
+
+    def _visible(self, fold: int | None) -> Mask:
+        visible = self.view.live.copy()
+        visible[[e.row for e in self.examples if e.fold == fold and e.row is not None]] = False
+        return visible

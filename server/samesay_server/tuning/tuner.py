@@ -1,0 +1,159 @@
+"""Fits `auto` to one collection, and keeps the result only if it is better."""
+
+import asyncio
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from samesay.types import Figures, LabelledQuery, TuneReport
+from samesay_methods.calibration import Bar
+from samesay_methods.fusion import Fusion
+from samesay_server.catalog import Catalog
+from samesay_server.index.view import View
+from samesay_server.matching.defaults import defaults
+from samesay_server.models.registry import Models
+from samesay_server.records import Tuning, Weights
+from samesay_server.tuning import fitting
+from samesay_server.tuning.examples import FOLDS, Example, examples_of
+from samesay_server.tuning.fitting import Observation, Trial
+from samesay_server.tuning.folds import Folds
+
+T = TypeVar("T")
+
+_FEWEST_EXAMPLES = 30
+_ENOUGH_QUERIES = 200  # to lower the bars for a match; variants may be easier than real queries
+_FUSION_PULL = 1.5
+_CALIBRATION_PULL = 3.0
+_MOST_CLOSE_CALLS = 200
+_DIGEST = np.dtype("<u4")
+
+Labelled = list[tuple[Example, Trial]]
+Scored = list[tuple[Example, Observation, float]]
+
+
+@dataclass(frozen=True)
+class _Fit:
+    weights: Weights
+    trials: Labelled
+    held_out: Scored
+
+
+class Tuner:
+    def __init__(self, catalog: Catalog, models: Models) -> None:
+        self._catalog = catalog
+        self._models = models
+
+    async def tune(self, view: View, queries: Sequence[LabelledQuery]) -> TuneReport:
+        head = view.head
+        examples = await asyncio.to_thread(examples_of, view, queries)
+        if sum(bool(e.relevant) for e in examples) < _FEWEST_EXAMPLES or head.entry_count < 2:
+            note = (
+                f"Too little to learn from. Tuning needs two entries, and {_FEWEST_EXAMPLES} or "
+                "more variants or labelled queries that are worded differently."
+            )
+            return TuneReport(False, note, len(examples), None, None, head.revision)
+        encoder = await self._models.recorded(head.settings.encoder)
+        vectors = await encoder.embed([example.phrasing.text for example in examples], "query")
+        folds = Folds(view, examples, vectors.values)
+        fit = await asyncio.to_thread(_fit, folds)
+        before, after = await asyncio.to_thread(_compare, folds, fit)
+        if after.p_at_1 < before.p_at_1 or after.log_loss >= before.log_loss:
+            note = "The new weights are no better on held-out examples, so the old ones stay."
+            return TuneReport(False, note, len(examples), before, after, head.revision)
+
+        seen = np.array([example.digest for example in examples], _DIGEST).tobytes()
+        tuning = Tuning(
+            weights=await self._with_pair_weight(view, fit),
+            figures=_figures(view, fit.held_out, fit.weights),
+            seen=base64.b64encode(seen).decode(),
+        )
+        head = await self._catalog.update(head.name, {"tuning": tuning}, like=head)
+        note = "The new weights are better on held-out examples, and are now in use."
+        return TuneReport(True, note, len(examples), before, after, head.revision)
+
+    async def _with_pair_weight(self, view: View, fit: _Fit) -> Weights:
+        if not view.head.settings.pair_model:
+            return fit.weights
+        model = await self._models.recorded(view.head.settings.pair_model)
+        trials = [trial for _, trial in fit.trials]
+        fusion = await fitting.with_pair_weight(
+            trials, fit.weights.fusion, model, _MOST_CLOSE_CALLS
+        )
+        return fit.weights.model_copy(update={"fusion": fusion})
+
+
+def _fit(folds: Folds) -> _Fit:
+    """Every figure that it gives comes from weights that were fitted without that example."""
+    shipped, whitening = defaults()["auto"], folds.whitening()
+    trials = [pair for n in range(FOLDS) for pair in folds.trials(n, folds.whitening(without=n))]
+    extra = {name: 0.0 for name in trials[0][1].candidates.signals if name.startswith("whitened")}
+    prior = Fusion(
+        sparse=shipped.fusion.sparse | extra,
+        crowded=shipped.fusion.crowded | extra,
+        pair_model=shipped.fusion.pair_model,
+    )
+    start = shipped.calibration.model_copy(update={"first": shipped.calibration.first | extra})
+
+    seen: list[tuple[Example, Observation]] = []
+    for parity in (0, 1):
+        fusion = fitting.fit_fusion(_half(trials, 1 - parity), prior, _FUSION_PULL)
+        seen += [
+            (e, Observation.of(t, t.ranked(fusion))) for e, t in trials if e.fold % 2 == parity
+        ]
+    held_out: Scored = []
+    for parity in (0, 1):
+        calibration = fitting.fit_calibration(_half(seen, 1 - parity), start, _CALIBRATION_PULL)
+        held_out += [
+            (e, o, calibration.chances(o.evidence)[0]) for e, o in seen if e.fold % 2 == parity
+        ]
+
+    calibration = fitting.fit_calibration([o for _, o in seen], start, _CALIBRATION_PULL)
+    weights = Weights(
+        fusion=fitting.fit_fusion([trial for _, trial in trials], prior, _FUSION_PULL),
+        calibration=calibration.model_copy(update={"bars": _bars(held_out, start.bars)}),
+        whitening=whitening,
+    )
+    return _Fit(weights, trials, held_out)
+
+
+def _half(items: list[tuple[Example, T]], parity: int) -> list[T]:
+    return [item for example, item in items if example.fold % 2 == parity]
+
+
+def _bars(held_out: Scored, shipped: list[Bar]) -> list[Bar]:
+    from_queries = [(seen, score) for example, seen, score in held_out if example.row is None]
+    if len(from_queries) >= _ENOUGH_QUERIES:
+        return fitting.fit_bars([from_queries])
+    own = fitting.fit_bars([[(seen, score) for _, seen, score in held_out]])
+    return [
+        Bar(score=max(ours.score, theirs.score), rise=max(ours.rise, theirs.rise))
+        for ours, theirs in zip(own, shipped, strict=True)
+    ]
+
+
+def _compare(folds: Folds, fit: _Fit) -> tuple[Figures, Figures]:
+    """The weights in use and the new ones, on examples that neither has learned from."""
+    view, old = folds.view, folds.view.head.settings.tuning
+    known = set(np.frombuffer(base64.b64decode(old.seen), _DIGEST).tolist()) if old else set()
+    fresh = [e for e in folds.examples if e.digest not in known]
+    if old and sum(bool(example.relevant) for example in fresh) < _FEWEST_EXAMPLES:
+        return old.figures, _figures(view, fit.held_out, fit.weights)
+    queries = [example for example in fresh if example.row is None]
+    judged = set(queries if sum(bool(e.relevant) for e in queries) >= _FEWEST_EXAMPLES else fresh)
+
+    weights, trials = defaults()["auto"], fit.trials
+    if old:
+        weights = old.weights
+        trials = [pair for n in range(FOLDS) for pair in folds.trials(n, weights.whitening)]
+    seen = [(e, Observation.of(t, t.ranked(weights.fusion))) for e, t in trials if e in judged]
+    before = [(e, o, weights.calibration.chances(o.evidence)[0]) for e, o in seen]
+    after = [item for item in fit.held_out if item[0] in judged]
+    return _figures(view, before, weights), _figures(view, after, fit.weights)
+
+
+def _figures(view: View, scored: Scored, weights: Weights) -> Figures:
+    observed = [(seen, score) for _, seen, score in scored]
+    return fitting.figures(observed, weights.calibration, view.head.settings.precision)

@@ -1,0 +1,123 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import samesay
+from samesay_cli.tasks import Task
+
+CASES = Path(__file__).parents[1] / "cases"
+
+
+@pytest.mark.parametrize(
+    ("folder", "language"), [("en", "en"), ("en", "multilingual"), ("zh", "multilingual")]
+)
+def test_the_tricky_cases(client, folder, language):
+    task = Task.read(CASES / folder)
+    kinds = [json.loads(line)["kind"] for line in (CASES / folder / "queries.jsonl").open("rb")]
+    with task.loaded(client, language) as collection:
+        results = collection.match_many(query.text for query in task.queries)
+    matched = []
+    for query, kind, result in zip(task.queries, kinds, results, strict=True):
+        if query.relevant:
+            assert [result.hits[0].id] == query.relevant, kind
+            matched.append(result.decision == "match")
+        else:
+            assert result.decision != "match", kind
+    assert sum(matched) >= 0.7 * len(matched)
+
+
+def test_a_conflict_lowers_the_decision_and_gives_its_reason(make_collection, method):
+    collection = make_collection("What is the fine for parking in zone 4?", "When do you open?")
+    result = collection.match("What is the fine for parking in zone 7?", method=method)
+    assert result.decision != "match"
+    assert result.hits[0].score < 0.5
+    assert result.hits[0].reasons == ["another number: 7, not 4"]
+
+
+def test_of_two_opposite_entries_the_one_that_agrees_wins(make_collection):
+    collection = make_collection("How do I enable dark mode?", "How do I turn off dark mode?")
+    assert collection.match("How do I disable dark mode?").hits[0].id == "1"
+
+
+def test_a_synonym_is_not_another_subject(make_collection):
+    collection = make_collection("How do I repair my bicycle?", "When do you open?", language="en")
+    assert collection.match("How do I repair my bike?").decision == "match"
+    assert collection.match("How do I repair my scooter?").decision != "match"
+
+
+def test_entries_with_one_answer_are_not_rivals(make_collection):
+    texts = ["How do I return shoes that are too small?", "How do I return shoes that are damaged?"]
+    same, different = (
+        make_collection(*({"id": t, "text": t, "answer": a} for t, a in zip(texts, answers, strict=True)))
+        for answers in ("xx", "xy")
+    )
+    query = "How do I return shoes?"
+    assert same.match(query).hits[0].score > different.match(query).hits[0].score
+
+
+def test_a_repair_is_explained(faq):
+    hit = faq.match("where are my statments").hits[0]
+    assert (hit.id, hit.reasons) == ("statement", ['read "statments" as "statements"'])
+
+
+def test_an_english_encoder_is_not_trusted_with_chinese(make_collection):
+    collection = make_collection("鳗鱼饲料", "Opening hours", language="en")
+    assert collection.match("鳄鱼饲养").decision == "none"
+    assert collection.match("鳗鱼饲料").decision == "match"
+
+
+def test_a_higher_precision_gives_fewer_matches(faq, make_collection):
+    collection = make_collection(*faq.entries())
+    queries = ["forgot the pin", "card stolen", "refund time", "shut my account", "card in france"]
+    counts = []
+    for precision in (0.8, 0.9, 0.97, 1):
+        assert collection.update(precision=precision).precision == precision
+        counts.append([r.decision for r in collection.match_many(queries)].count("match"))
+    assert counts == sorted(counts, reverse=True)
+    assert counts[0] > counts[-1] == 0
+
+
+def test_auto_asks_a_pair_model_only_about_close_calls(make_collection):
+    texts = "Return shoes that are too small", "Return shoes that are damaged", "Opening hours"
+    plain, with_model = make_collection(*texts), make_collection(*texts, pair_model="bert")
+
+    def raw_scores(text):
+        return [collection.match(text).hits[0].raw_score for collection in (plain, with_model)]
+
+    assert len(set(raw_scores("when are you open"))) == 1
+    assert len(set(raw_scores("Return shoes"))) == 2
+
+
+def test_terms_synonyms_and_stop_words_change_while_serving(make_collection):
+    collection = make_collection("Set up Zip Pay", "Pay for a zip file", "Acme plans", "Reset my frob")
+
+    def found(text):
+        return [hit.id for hit in collection.match(text, method="bm25").hits]
+
+    assert (found("zip pay"), found("acme"), found("widget")) == (["0", "1"], ["2"], [])
+    info = collection.update(terms=["Zip Pay"], synonyms=[["widget", "frob"]], stop_words=["acme"])
+    assert (info.terms, info.synonyms, info.entry_count) == (["Zip Pay"], [["widget", "frob"]], 4)
+    assert (found("zip pay"), found("acme"), found("widget")) == (["0"], [], ["3"])
+    hit = collection.match("please reset my widget", method="embedding").hits[0]
+    assert (hit.text, hit.raw_score > 0.9) == ("Reset my frob", True)
+
+    collection.upsert([{"id": "4", "text": "frob sizes"}])
+    assert sorted(found("widget")) == ["3", "4"]
+    assert collection.update(synonyms=[]).terms == ["Zip Pay"]
+    assert found("widget") == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"precision": 90}, "precision is 90"),
+        ({"terms": "one"}, "terms must be a list"),
+        ({"synonyms": [["alone"]]}, r"synonyms\[0\] needs two"),
+        ({"stop_words": [" "]}, r"stop_words\[0\] is blank"),
+        ({"tuned": True}, "only be set to false"),
+    ],
+)
+def test_a_bad_setting_is_named(faq, settings, cause):
+    with pytest.raises(samesay.InvalidArgumentError, match=cause):
+        faq.update(**settings)
