@@ -28,8 +28,10 @@ from samesay_server.tuning import fitting
 LEXICAL = "unmet unasked other_question "
 FEATURES = {
     "auto": (
-        "cosine centroid reconstruction words word_coverage character_coverage character_lead",
-        LEXICAL + "centroid reconstruction characters character_coverage",
+        "cosine centroid reconstruction words word_coverage character_coverage character_lead "
+        "holds_keyword",
+        LEXICAL
+        + "centroid breadth reconstruction characters character_coverage phrasings_by_crowding",
         2_000,
     ),
     "bm25": ("words", LEXICAL + "words", 1_000),
@@ -49,7 +51,9 @@ async def gather(engine, tasks):
         for scene in scenes.fitting_scenes(task):
             view = await scenes.load(engine, scene)
             for method, (_, _, most) in FEATURES.items():
-                if scene.language == task.language or method in ("auto", "embedding"):
+                if method == "auto" or (
+                    scene.language == task.language and scene.kind != "keywords"
+                ):
                     queries = random.Random(0).sample(scene.queries, min(len(scene.queries), most))
                     found[method].append(
                         (scene, await scenes.trials(engine, view, queries, method))
@@ -77,6 +81,7 @@ def fit(method, runs, languages):
     seen = [
         (scene, [fitting.Observation.of(t, t.ranked(fusion, method == "auto")) for t in trials])
         for scene, trials in runs
+        if scene.kind != "keywords"  # they say which entry is meant, not that it says the same
     ]
     calibration = fitting.fit_calibration(
         [observation for _, observations in seen for observation in observations],
@@ -96,18 +101,22 @@ def fit(method, runs, languages):
 async def report(engine, title, tasks, weights):
     rows = []
     for task in tasks:
-        figures = []
-        for scene in scenes.reported_scenes(task):
-            view = await scenes.load(engine, scene)
-            found = await scenes.outcomes(engine, view, scene.queries, weights[task.name])
-            figures.append(metrics.ranking_figures(found) | metrics.decision_figures(found))
-        whole, removed = figures
-        keys = ("p_at_1", "precision", "coverage", "calibration_error", "unanswerable_match")
-        orphans = [
-            o for o, q in zip(found, task.queries, strict=True) if q.relevant and not o.answerable
+        whole = scenes.Scene.of(task)
+        found, *others = [
+            await scenes.outcomes(engine, scene, weights[task.name])
+            for scene in (whole, *whole.removals(seed=100))
         ]
-        row = [*(whole[key] for key in keys), removed["precision"], removed["calibration_error"]]
-        rows.append((task.name, *row, fmean(outcome.decision == "none" for outcome in orphans)))
+        figures = metrics.ranking_figures(found) | metrics.decision_figures(found)
+        removed = metrics.decision_figures([outcome for own in others for outcome in own])
+        orphans = [
+            outcome.decision == "none"
+            for own in others
+            for outcome, query in zip(own, task.queries, strict=True)
+            if query.relevant and not outcome.answerable
+        ]
+        keys = ("p_at_1", "precision", "coverage", "calibration_error", "unanswerable_match")
+        row = [*(figures[key] for key in keys), removed["precision"], removed["calibration_error"]]
+        rows.append((task.name, *row, fmean(orphans)))
     rows.append(
         ("mean", *(None if None in c else fmean(c) for c in list(zip(*rows, strict=True))[1:]))
     )

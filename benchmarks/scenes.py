@@ -5,7 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from samesay import LabelledQuery
 from samesay_cli.evaluation import outcome_of
+from samesay_methods.normalise import normalise
+from samesay_methods.segment import words
+from samesay_methods.word_lists import EMPTY_WORDS
 from samesay_server.matching.matcher import Options
 from samesay_server.matching.methods import Recaller
 from samesay_server.tuning.fitting import Trial
@@ -27,29 +31,52 @@ class Scene:
         queries = [replace(q, relevant=[i for i in q.relevant if i in ids]) for q in queries]
         return replace(self, kind=kind, entries=entries, queries=queries)
 
+    @classmethod
+    def of(cls, task, language=None):
+        return cls(task.name, "whole", language or task.language, task.entries, task.queries)
 
-def reported_scenes(task, language=None, seed=0):
-    """The task whole, and with 30% of its entries removed and all its queries kept."""
-    whole = Scene(task.name, "whole", language or task.language, task.entries, task.queries)
-    kept = random.Random(seed).sample(task.entries, round(len(task.entries) * (1 - REMOVED_SHARE)))
-    return [whole, whole.keeping("removed", kept, task.queries)]
+    def removals(self, seed):
+        """With 30% of the entries gone and all queries kept.
+
+        A small task has several draws, since its precision depends much on which entries go.
+        """
+        chance, size = random.Random(seed), round(len(self.entries) * (1 - REMOVED_SHARE))
+        draws = 5 if len(self.entries) < 1_000 else 1
+        return [
+            self.keeping("removed", chance.sample(self.entries, size), self.queries)
+            for _ in range(draws)
+        ]
 
 
 def fitting_scenes(task):
     """Also as users will bring it: with the multilingual encoder, with no variants, and small."""
     chance, scenes = random.Random(1), []
     for language in dict.fromkeys([task.language, "multilingual"]):
-        whole, removed = reported_scenes(task, language, seed=1)
-        scenes += [whole, removed]
-        if language == task.language:  # precision depends much on which entries have gone
-            scenes += [reported_scenes(task, language, seed)[1] for seed in (2, 3)]
+        whole = Scene.of(task, language)
+        removals = whole.removals(seed=1)[: None if language == task.language else 1]
+        scenes += [whole, *removals]
         if any(entry.variants for entry in task.entries):
             fewer = [
-                replace(e, variants=e.variants[: chance.choice([0, 0, 2])]) for e in removed.entries
+                replace(e, variants=e.variants[: chance.choice([0, 0, 2])])
+                for e in removals[0].entries
             ]
-            scenes.append(removed.keeping("few variants", fewer, task.queries))
+            scenes.append(whole.keeping("few variants", fewer, task.queries))
         scenes += [_small(whole, size, chance) for size in SMALL_SIZES]
+        scenes.append(_keywords(whole, chance))
     return scenes
+
+
+def _keywords(whole, chance):
+    """Each query is a word that only one entry has."""
+    entries = [replace(entry, variants=[]) for entry in chance.sample(whole.entries, 50)]
+    texts = [normalise(entry.text) for entry in entries]
+    queries = [
+        LabelledQuery(word, [entry.id])
+        for entry, text in zip(entries, texts, strict=True)
+        for word in words(text)
+        if len(word) > 1 and word not in EMPTY_WORDS and sum(word in t for t in texts) == 1
+    ]
+    return whole.keeping("keywords", entries, queries)
 
 
 def _small(whole, size, chance):
@@ -90,7 +117,8 @@ async def trials(engine, view, queries, method):
     ]
 
 
-async def outcomes(engine, view, queries, weights):
+async def outcomes(engine, scene, weights):
+    view, queries = await load(engine, scene), scene.queries
     results = await engine.matcher.match(
         view, [query.text for query in queries], Options(10), weights
     )

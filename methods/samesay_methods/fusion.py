@@ -10,9 +10,9 @@ Signals = Mapping[str, NDArray[np.floating]]
 Vectors = NDArray[np.float32]
 
 _SPARSE_COSINE, _CROWDED_COSINE = 0.3, 0.85
-_RIDGE = 0.3
+_SHARPNESS, _RIDGE = 2.0, 0.1
 _MOST_RECONSTRUCTORS = 64
-_SAME_DIRECTION = 0.98
+_SAME_DIRECTION = 0.995
 
 
 class Fusion(BaseModel, frozen=True):
@@ -47,22 +47,29 @@ def vector_signals(
 ) -> dict[str, NDArray[np.floating]]:
     """For candidates whose runs of phrasings start at `firsts`.
 
-    `reconstruction` is each candidate's part when ridge regression writes the query as a sum of
-    them all. What the candidates share cancels, so it shows what sets one apart.
+    `reconstruction` is each candidate's part when kernel ridge regression writes the query as a
+    sum of the nearest phrasings. What candidates share cancels, so it shows what sets one apart.
     """
     count = len(firsts)
-    if count == len(phrasings):
-        owners, centroids = np.arange(count), phrasings
-    else:
-        owners = np.arange(count).repeat(np.diff(firsts, append=len(phrasings)))
-        centroids = unit((owners == np.arange(count)[:, None]).astype(np.float32) @ phrasings)
+    owners, means = np.arange(count), phrasings
+    if count < len(phrasings):
+        sizes = np.diff(firsts, append=len(phrasings))
+        owners = owners.repeat(sizes)
+        shares = (owners == np.arange(count)[:, None]) / sizes[:, None]
+        means = shares.astype(np.float32) @ phrasings
+    centroids = unit(means)
     nearest = np.argsort(-cosines, kind="stable")[:_MOST_RECONSTRUCTORS]
     basis = phrasings[nearest]
-    gram = basis @ basis.T + np.eye(len(basis), dtype=np.float32) * np.float32(_RIDGE)
-    parts = np.bincount(owners[nearest], np.linalg.solve(gram, cosines[nearest]), count)
+    kernel = _kernel(basis @ basis.T) + _RIDGE * np.eye(len(basis), dtype=np.float32)
+    parts = np.bincount(owners[nearest], np.linalg.solve(kernel, _kernel(cosines[nearest])), count)
     copies = centroids @ centroids.T > _SAME_DIRECTION  # they split one part between them
     return {
         "cosine": np.maximum.reduceat(cosines, firsts),
         "centroid": np.vecdot(centroids, query),
+        "breadth": 1 - np.vecdot(centroids, means),  # how widely an entry's own phrasings differ
         "reconstruction": (copies * parts).sum(axis=1),
     }
+
+
+def _kernel(cosines: Vectors) -> Vectors:
+    return np.asarray(np.exp(_SHARPNESS * (cosines - 1)))

@@ -48,10 +48,10 @@ async def find_duplicates(view: View, threshold: float) -> list[DuplicateGroup]:
 
 
 def _distinct_rows(view: View) -> tuple[list[int], list[_Link]]:
-    """One row for each wording, and links to its copies, however many those are."""
+    """One row for each wording, and links to its copies. The order of writes has no say."""
     firsts: dict[str, int] = {}
     copies = []
-    for row in np.flatnonzero(view.live).tolist():
+    for row in sorted(np.flatnonzero(view.live).tolist(), key=lambda row: view.entry(row).id):
         first = firsts.setdefault(exact_form(view.phrasings[row].text), row)
         if first != row:
             copies.append(_Link(1.0, first, row))

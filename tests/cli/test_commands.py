@@ -59,11 +59,22 @@ def test_evaluate_reports_each_method_and_leaves_no_collection(server, client, t
     assert client.list_collections() == before
 
 
-def test_evaluate_explains_a_users_own_errors_and_keeps_their_text_as_text(server, make_collection, tmp_path):
+def test_evaluate_explains_a_users_own_errors_and_keeps_their_text_as_text(
+    server, make_collection, tmp_path
+):
     hostile = "<script>alert(1)</script> red {{ apple }}"
     collection = make_collection({"id": "<b>", "text": hostile}, "Is flight 212 late?")
-    (tmp_path / "q.csv").write_text(f'query,relevant\n"{hostile}",1\nIs flight 9 late?,<b>\nthe weather,\n')
-    options = ["--queries", tmp_path / "q.csv", "--html", tmp_path / "r.html", "--data", server.data]
+    (tmp_path / "q.csv").write_text(
+        f'query,relevant\n"{hostile}",1\nIs flight 9 late?,<b>\nthe weather,\n'
+    )
+    options = [
+        "--queries",
+        tmp_path / "q.csv",
+        "--html",
+        tmp_path / "r.html",
+        "--data",
+        server.data,
+    ]
     printed = run_command("evaluate", "--collection", collection.name, *options).stdout
     page = (tmp_path / "r.html").read_text()
     for text in (printed, page):
@@ -82,7 +93,11 @@ def test_configure_tune_and_duplicates(server, make_collection, tmp_path):
     done = run_command("configure", *target, "--synonyms", tmp_path / "synonyms.txt", "--json")
     assert json.loads(done.stdout)["synonyms"] == [["widget", "frob"], ["土豆", "马铃薯"]]
     assert json.loads(run_command("duplicates", *target, "--json").stdout)["ids"] == ["0", "1"]
-    rows = [f"{text} on day {day},{entry}" for day in range(20) for text, entry in (("are you open", 2), ("widget reset", "0|1"))]
+    rows = [
+        f"{text} on day {day},{entry}"
+        for day in range(20)
+        for text, entry in (("are you open", 2), ("widget reset", "0|1"))
+    ]
     (tmp_path / "q.csv").write_text("\n".join(["text,relevant", *rows]))
     printed = run_command("tune", *target, "--queries", tmp_path / "q.csv").stdout
     assert [line.split()[0] for line in printed.splitlines()[1:3]] == ["before", "after"]

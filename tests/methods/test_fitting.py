@@ -25,7 +25,9 @@ def test_a_softmax_fit_finds_the_true_weights_and_none_is_negative(random):
     chosen = (features @ [1.5, -0.1] + random.gumbel(size=(5_000, 4))).argmax(axis=1)
     labels = (np.arange(4) == chosen[:, None]).ravel()
     importance = np.full(5_000, 1 / 5_000)
-    weights = fit_softmax(features.reshape(-1, 2), labels, np.full(5_000, 4), importance, np.zeros(2), 0)
+    weights = fit_softmax(
+        features.reshape(-1, 2), labels, np.full(5_000, 4), importance, np.zeros(2), 0
+    )
     assert weights == pytest.approx([1.5, 0], abs=0.1)
 
 

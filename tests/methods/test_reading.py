@@ -24,7 +24,8 @@ def test_numbers_are_written_in_digits(typed, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["三星手机十分好用", "等一天,三四天也行", "万一丢了", "a new one", "often 1,2,3", "tennis"]
+    "text",
+    ["三星手机十分好用", "等一天,三四天也行", "万一丢了", "a new one", "often 1,2,3", "tennis"],
 )
 def test_what_only_looks_like_a_number_is_left(text):
     assert clean(text) == text
@@ -32,23 +33,41 @@ def test_what_only_looks_like_a_number_is_left(text):
 
 def test_a_term_is_one_word_whatever_it_holds():
     glossary = Glossary(terms=["Apple Pay", "花呗", ".NET", "pay"])
-    assert glossary.read("APPLE  PAY和花呗 on .net").words == ("apple pay", "和", "花呗", "on", ".net")
+    assert glossary.read("APPLE  PAY和花呗 on .net").words == (
+        "apple pay",
+        "和",
+        "花呗",
+        "on",
+        ".net",
+    )
     assert glossary.read("pineapple payments").words == PLAIN.read("pineapple payments").words
 
 
 def test_synonyms_become_the_first_of_their_group_and_groups_join():
-    glossary = Glossary(["土豆网"], [["马铃薯", "土豆"], ["洋芋", "土豆"], ["2fa", "two step check"]])
+    glossary = Glossary(
+        ["土豆网"], [["马铃薯", "土豆"], ["洋芋", "土豆"], ["2fa", "two step check"]]
+    )
     assert glossary.read("洋芋和土豆网的土豆").text == "马铃薯和土豆网的马铃薯"
     assert glossary.read("Two step check?") == glossary.read("2FA?")
 
 
 def test_stop_words_go_but_a_negation_never_does():
-    assert Glossary(stop_words=["Acme", "not"]).read("acme does not work").words == ("doe", "not", "work")
+    assert Glossary(stop_words=["Acme", "not"]).read("acme does not work").words == (
+        "doe",
+        "not",
+        "work",
+    )
 
 
 @pytest.fixture(scope="module")
 def mend():
-    entries = ["How do I renew my passport?", "Flights to Ireland", "怎么注销银行卡", "山西的天气预报", "辣椒炭疽病"]
+    entries = [
+        "How do I renew my passport?",
+        "Flights to Ireland",
+        "怎么注销银行卡",
+        "山西的天气预报",
+        "辣椒炭疽病",
+    ]
     phrasings, lexicon = list(map(PLAIN.read, entries)), Lexicon()
     lexicon.add(phrasings)
 
@@ -76,7 +95,9 @@ def test_slips_are_read_as_the_collections_words(mend, typed, meant):
     assert mend(typed) == meant
 
 
-@pytest.mark.parametrize("text", ["flights to iceland", "陕西的天气预报", "he can change a pin", "zxqv"])
+@pytest.mark.parametrize(
+    "text", ["flights to iceland", "陕西的天气预报", "he can change a pin", "zxqv"]
+)
 def test_a_real_word_is_never_turned_into_its_neighbour(mend, text):
     assert mend(text) == text
 
@@ -84,7 +105,10 @@ def test_a_real_word_is_never_turned_into_its_neighbour(mend, text):
 @pytest.mark.parametrize(
     ("story", "question"),
     [
-        ("we moved in may. the boxes are open. how do i forward mail? thanks!", "how do i forward mail?"),
+        (
+            "we moved in may. the boxes are open. how do i forward mail? thanks!",
+            "how do i forward mail?",
+        ),
         ("去年装的宽带,一直很好,今天路由器亮红灯,怎么办?", "今天路由器亮红灯, 怎么办?"),
         ("i paid 1,5 or 2.5 euros", "i paid 1,5 or 2.5 euros"),
     ],

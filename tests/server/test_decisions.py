@@ -49,7 +49,9 @@ def test_a_synonym_is_not_another_subject(make_collection):
 def test_entries_with_one_answer_are_not_rivals(make_collection):
     texts = ["How do I return shoes that are too small?", "How do I return shoes that are damaged?"]
     same, different = (
-        make_collection(*({"id": t, "text": t, "answer": a} for t, a in zip(texts, answers, strict=True)))
+        make_collection(
+            *({"id": t, "text": t, "answer": a} for t, a in zip(texts, answers, strict=True))
+        )
         for answers in ("xx", "xy")
     )
     query = "How do I return shoes?"
@@ -79,7 +81,7 @@ def test_a_higher_precision_gives_fewer_matches(faq, make_collection):
 
 
 def test_auto_asks_a_pair_model_only_about_close_calls(make_collection):
-    texts = "Return shoes that are too small", "Return shoes that are damaged", "Opening hours"
+    texts = "Return red shoes", "Return blue shoes", "Opening hours"
     plain, with_model = make_collection(*texts), make_collection(*texts, pair_model="bert")
 
     def raw_scores(text):
@@ -90,7 +92,9 @@ def test_auto_asks_a_pair_model_only_about_close_calls(make_collection):
 
 
 def test_terms_synonyms_and_stop_words_change_while_serving(make_collection):
-    collection = make_collection("Set up Zip Pay", "Pay for a zip file", "Acme plans", "Reset my frob")
+    collection = make_collection(
+        "Set up Zip Pay", "Pay for a zip file", "Acme plans", "Reset my frob"
+    )
 
     def found(text):
         return [hit.id for hit in collection.match(text, method="bm25").hits]

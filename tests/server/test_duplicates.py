@@ -35,7 +35,11 @@ def test_any_number_of_copies_is_one_group_and_deleted_ones_are_out(make_collect
 
 
 def test_an_entrys_own_variants_are_not_duplicates(make_collection):
-    entry = {"id": "a", "text": "Where is my parcel?", "variants": ["where is my parcel", "Where's my parcel?"]}
+    entry = {
+        "id": "a",
+        "text": "Where is my parcel?",
+        "variants": ["where is my parcel", "Where's my parcel?"],
+    }
     assert make_collection(entry).duplicates() == make_collection().duplicates() == []
 
 

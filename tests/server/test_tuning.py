@@ -16,7 +16,10 @@ OPENINGS = [
     "our software deployment pipeline keeps reporting",
     "on holiday at the beach the children found",
 ]
-CODES = ["".join(parts) for parts in itertools.product(("zor", "plim", "vex", "quo"), ("ak", "ulo", "emi", "ox", "id"))]
+CODES = [
+    "".join(parts)
+    for parts in itertools.product(("zor", "plim", "vex", "quo"), ("ak", "ulo", "emi", "ox", "id"))
+]
 
 
 def split(code):
@@ -30,7 +33,9 @@ QUERIES = [samesay.LabelledQuery(text, [code]) for code in CODES for text in spl
 
 def accuracy(collection):
     results = collection.match_many(query.text for query in QUERIES)
-    return sum([r.hits[0].id] == q.relevant for r, q in zip(results, QUERIES, strict=True)) / len(QUERIES)
+    return sum([r.hits[0].id] == q.relevant for r, q in zip(results, QUERIES, strict=True)) / len(
+        QUERIES
+    )
 
 
 def test_tuning_on_variants_helps_new_queries_and_outlives_writes_and_a_restart(tmp_path):
@@ -64,7 +69,9 @@ def test_the_old_weights_stay_unless_the_new_are_better(make_collection):
 def test_labelled_queries_teach_a_collection_that_has_no_variants(make_collection):
     entries = [{"id": code, "text": split(code)[0]} for code in CODES]
     collection = make_collection(*entries, language="en", pair_model="tiny-pair")
-    taught = [(f"{text} {end}", [c]) for c in CODES for text in split(c)[1:4] for end in ("now", "again")]
+    taught = [
+        (f"{text} {end}", [c]) for c in CODES for text in split(c)[1:4] for end in ("now", "again")
+    ]
     untuned = accuracy(collection)
     assert collection.tune([*taught, {"text": "what is the time", "relevant": []}]).adopted
     assert accuracy(collection) > untuned

@@ -22,7 +22,6 @@ CLOSE_CANDIDATES = 3
 _CLOSE_CALL = 0.7  # in logits: the runner-up is at least half as likely as the first
 _SWAP_REACH = 2.5
 _LONGEST_LEAD = 8.0
-_SMALL_COLLECTION = 100
 
 
 @dataclass(frozen=True)
@@ -106,19 +105,21 @@ class Ranking:
         rivals = float(shares[self.twins :].sum())
         evidence = {name: float(values[0]) for name, values in self.candidates.signals.items()}
         conflict = self.conflict(0)
-        size = math.log10(max(self.view.head.entry_count / _SMALL_COLLECTION, 1))
+        magnitude = math.log10(max(self.view.head.entry_count, 1))
+        size = max(magnitude - 2, 0)  # in tenfold steps past 100 entries
+        crowd = math.sqrt(self.candidates.crowding)
         evidence |= {
             "bias": 1,
             "odds": min(math.log((1 - rivals) / max(rivals, 1e-9)), _LONGEST_LEAD),
             "share": 1 - rivals,
             "size": size,
             "near_twin_by_size": size * self._has_near_twin(),
-            "density": size * math.sqrt(self.candidates.crowding),
+            "density": max(magnitude - 1, 0) * crowd,
             "contradicted": conflict is not None and conflict.kind != "subject",
             "other_subject": conflict is not None and conflict.kind == "subject",
             **self._word_evidence(evidence.get("cosine")),
         }
-        return evidence
+        return evidence | {"phrasings_by_crowding": evidence["phrasings"] * crowd}
 
     def _are_twins(self, row: int, other: int) -> bool:
         if self._are_copies(row, other):

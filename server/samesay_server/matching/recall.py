@@ -16,6 +16,7 @@ from samesay_server.index.view import Indices, Mask, View, highest_rows
 
 DEPTH = 10
 """How many candidates each signal gives. It is fixed, so that `top_k` never changes a decision."""
+_MOST_KEYWORDS = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +114,8 @@ def by_all_signals(
         stand_in = overlap_in_translation(signals["cosine"]) * foreign
         lexical_signals = {name: np.maximum(own, stand_in) for name, own in lexical_signals.items()}
     signals |= lexical_signals
+    is_keyword = len(query.words) <= _MOST_KEYWORDS  # which encoders read poorly
+    signals["holds_keyword"] = (signals["character_coverage"] > 0.999) * float(is_keyword)
     signals["character_lead"] = signals["characters"] / max(signals["characters"].max(), 0.1)
     crowding = _crowding(np.sort(signals["cosine"])[::-1][:DEPTH])
     return Candidates(closest, signals, None, crowding, dict.fromkeys(nearest.tolist(), 0.0))

@@ -25,9 +25,10 @@ T = TypeVar("T")
 
 _FEWEST_EXAMPLES = 30
 _ENOUGH_QUERIES = 200  # to lower the bars for a match; variants may be easier than real queries
-_FUSION_PULL = 1.5
+_FUSION_PULL = 0.5
 _CALIBRATION_PULL = 3.0
 _MOST_CLOSE_CALLS = 200
+_WHITENED = ("whitened_cosine", "whitened_centroid", "whitened_reconstruction")
 _DIGEST = np.dtype("<u4")
 
 Labelled = list[tuple[Example, Trial]]
@@ -89,7 +90,7 @@ def _fit(folds: Folds) -> _Fit:
     """Every figure that it gives comes from weights that were fitted without that example."""
     shipped, whitening = defaults()["auto"], folds.whitening()
     trials = [pair for n in range(FOLDS) for pair in folds.trials(n, folds.whitening(without=n))]
-    extra = {name: 0.0 for name in trials[0][1].candidates.signals if name.startswith("whitened")}
+    extra = dict.fromkeys(_WHITENED if whitening else (), 0.0)
     prior = Fusion(
         sparse=shipped.fusion.sparse | extra,
         crowded=shipped.fusion.crowded | extra,
