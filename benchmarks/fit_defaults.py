@@ -32,11 +32,12 @@ FEATURES = {
         "holds_keyword",
         LEXICAL
         + "centroid breadth reconstruction characters character_coverage phrasings_by_crowding",
-        2_000,
+        1_500,
     ),
-    "bm25": ("words", LEXICAL + "words", 1_000),
-    "embedding": ("cosine", LEXICAL + "cosine", 1_000),
-    "sotm": ("pair_model", LEXICAL + "pair_model words", 150),
+    "bm25": ("words", LEXICAL + "words", 600),
+    "embedding": ("cosine", LEXICAL + "cosine", 600),
+    "sotm": ("pair_model", LEXICAL + "pair_model words", 100),
+    "ssf": ("ssf", LEXICAL + "ssf words", 300),
 }
 ALWAYS = "bias odds share size phrasings near_twin_by_size contradicted "
 FUSION_PULL, CALIBRATION_PULL = 60, 10

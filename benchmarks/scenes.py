@@ -10,8 +10,9 @@ from samesay_cli.evaluation import outcome_of
 from samesay_methods.normalise import normalise
 from samesay_methods.segment import words
 from samesay_methods.word_lists import EMPTY_WORDS
+from samesay_server.cache.cache import Cache
 from samesay_server.matching.matcher import Options
-from samesay_server.matching.methods import Recaller
+from samesay_server.matching.methods import Search
 from samesay_server.tuning.fitting import Trial
 
 REMOVED_SHARE = 0.3
@@ -41,7 +42,7 @@ class Scene:
         A small task has several draws, since its precision depends much on which entries go.
         """
         chance, size = random.Random(seed), round(len(self.entries) * (1 - REMOVED_SHARE))
-        draws = 5 if len(self.entries) < 1_000 else 1
+        draws = 8 if len(self.entries) < 1_000 else 1
         return [
             self.keeping("removed", chance.sample(self.entries, size), self.queries)
             for _ in range(draws)
@@ -106,9 +107,9 @@ async def trials(engine, view, queries, method):
     encoder = await engine.models.recorded(view.head.settings.encoder)
     pair_model = await engine.models.named("bert", "pair", "model") if method == "sotm" else None
     phrasings = [view.glossary.read(query.text) for query in queries]
-    recalled = await Recaller(view, view.live, 1, encoder, pair_model, True).recall(
-        method, phrasings
-    )
+    vectors = await engine.words.named("") if method == "ssf" else None
+    search = Search(view, {}, 1, encoder, pair_model, vectors, Cache(0), slow=True)
+    recalled = await search.recall(method, phrasings)
     slots = {view.entries[slot].id: int(slot) for slot in np.unique(view.slots)}
     return [
         Trial(view, text, view.live, found, frozenset(map(slots.get, query.relevant)))
@@ -120,6 +121,6 @@ async def trials(engine, view, queries, method):
 async def outcomes(engine, scene, weights):
     view, queries = await load(engine, scene), scene.queries
     results = await engine.matcher.match(
-        view, [query.text for query in queries], Options(10), weights
+        view, [query.text for query in queries], Options(10, skip_cache=True), weights
     )
     return list(map(outcome_of, queries, results))

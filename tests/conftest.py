@@ -12,7 +12,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 for variable in [name for name in os.environ if name.startswith("SAMESAY_")]:
-    if variable != "SAMESAY_CACHE":
+    if variable != "SAMESAY_MODEL_CACHE":
         del os.environ[variable]
 
 _numbers = itertools.count()
@@ -71,6 +71,6 @@ def faq(client):
     return collection
 
 
-@pytest.fixture(params=["auto", "bm25", "embedding", "sotm"])
+@pytest.fixture(params=["auto", "bm25", "embedding", "sotm", "ssf"])
 def method(request):
     return request.param

@@ -4,7 +4,6 @@ Encoders put "turn on" beside "turn off", and error 403 beside error 404. These 
 words instead. They use general lists, and take subjects from the two texts themselves.
 """
 
-import functools
 import itertools
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -14,6 +13,7 @@ from typing import NamedTuple
 
 from samesay_methods.glossary import Phrasing
 from samesay_methods.grammar import is_negation, negated_words, routes, subjects
+from samesay_methods.memo import memoised_if_short
 from samesay_methods.normalise import has_han
 from samesay_methods.segment import spellings, stem
 from samesay_methods.word_lists import EMPTY_WORDS, OPPOSITES, STOP_WORDS
@@ -22,6 +22,7 @@ _NUMBER = re.compile(r"(\d+(?:\.\d+)*)(k\b)?")
 _NEGATIVE_PREFIXES = ("un", "dis", "de", "non", "in", "im", "il", "ir")
 _SHORTEST_PART = 4  # of an English word, for it to count as found inside another
 _MOST_PHRASINGS = 32
+_MOST_DIFFERENCES = 6
 _LONGEST_SUBJECT = 2  # in words
 
 
@@ -29,6 +30,10 @@ class Conflict(NamedTuple):
     kind: str
     reason: str
     words: tuple[str, str] = ("", "")  # the query's and the entry's, where one replaces the other
+
+    @property
+    def may_be_synonym(self) -> bool:
+        return self.kind in ("subject", "action")
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,17 @@ class _Facts:
             for side, words in sides.items()
         }
 
+    def run_of(self, words: set[str]) -> str:
+        """One word, or Chinese words that stand together. Or else nothing."""
+        joined = "".join(word for word in self.sequence if word in words)
+        return joined if len(words) == 1 or (has_han(joined) and joined in self.text) else ""
+
+    def without_words(self, han: str) -> str:
+        """Less what it begins or ends with that is a word here: 吃螃蟹 beside 吃 西瓜 is 螃蟹."""
+        for word in () if han.isascii() else self.sequence:
+            han = han.removeprefix(word).removesuffix(word)
+        return han
+
     def written(self, word: str) -> str:
         return next((known for known in spellings(self.text) if stem(known) == word), word)
 
@@ -68,7 +84,7 @@ def _number(digits: str, multiplier: str) -> str:
     return f"{(Decimal(digits) * (1000 if multiplier else 1)).normalize():f}"
 
 
-@functools.lru_cache(maxsize=4096)
+@memoised_if_short(4096, size=lambda phrasing: len(phrasing.text), longest=300)
 def _facts(phrasing: Phrasing) -> _Facts:
     words = frozenset(phrasing.words)
     return _Facts(
@@ -112,11 +128,13 @@ class _Comparison:
 
     def conflicts(self) -> Iterator[Conflict]:
         yield from self._numbers()
-        if has_han(self._query.text) == has_han(self._closest.text):
+        is_near = self._is_twin(slack=_MOST_DIFFERENCES)
+        if is_near and has_han(self._query.text) == has_han(self._closest.text):
             yield from self._opposites()
             yield from self._negations()
             yield from self._directions()
             yield from self._subjects()
+            yield from self._actions()
 
     def _numbers(self) -> Iterator[Conflict]:
         asked = self._query.numbers.difference(*(facts.numbers for facts in self._entry))
@@ -172,6 +190,20 @@ class _Comparison:
             around = self._query.place_of(a, self._extra) & self._closest.place_of(b, self._missing)
             if len(around) == 2 or any(word for _, word in around) or self._is_twin((a, b), 0):
                 yield self._contrast("subject", "another subject", a, b)
+
+    def _actions(self) -> Iterator[Conflict]:
+        """Any word at all, where it is the only difference."""
+        if not (self._extra and self._missing) or len(self._extra) + len(self._missing) > 3:
+            return
+        if bool(self._query.negated) != bool(self._closest.negated):  # "can't recall" is "forgot"
+            return
+        a, b = self._query.run_of(self._extra), self._closest.run_of(self._missing)
+        if not (a and b) or a.isascii() != b.isascii() or _abbreviates(a, b):
+            return
+        if self._most([facts.mentions(b) for facts in self._entry]):
+            a, b = self._closest.without_words(a), self._query.without_words(b)
+            if a and b:
+                yield self._contrast("action", "another key word", a, b)
 
     def _named(self, facts: _Facts, words: set[str]) -> list[str]:
         names = sorted(word for word in words if self._is_name(word))

@@ -26,6 +26,7 @@ _LONGEST_WORD = 6  # in Han characters
 _LONGEST_SOUND = 6 * _LONGEST_WORD
 _REAL_WORD_COUNT = 20  # in jieba's dictionary, which also lists some rarer misspellings
 _MOST_REPAIRS = 8
+_LONGEST_QUERY = 500  # in a longer text, a slip hardly matters
 _HAN_WORD = re.compile(f"[{HAN}]+")
 _LATIN_WORD = re.compile(r"(?<![a-z0-9'])[a-z]+(?![a-z0-9'])")
 _LATIN_RUN = re.compile(r"(?<![a-z0-9])[a-z]+(?:[ '][a-z]+)*(?![a-z0-9])")
@@ -53,7 +54,7 @@ class Lexicon:
 
     def repairs(self, query: Phrasing, count: Count) -> list[Repair]:
         """What to replace in the query's text, in order."""
-        if all(map(count, query.words)):
+        if len(query.text) > _LONGEST_QUERY or all(map(count, query.words)):
             return []
         found = self._pinyin(query.text, count) + self._typos(query.text, count)
         if self._by_sound and has_han(query.text):
@@ -86,23 +87,21 @@ class Lexicon:
             word = found[0]
             if len(word) < _SHORTEST_TYPO or word in common_english() or count(stem(word)):
                 continue
-            near = [
-                (count(stem(known)), known)
-                for length in range(len(word) - 1, len(word) + 2)
-                for known, _, _ in process.extract(
-                    word,
-                    tuple(self._by_shape.get((word[0], length), ())),
-                    scorer=OSA.distance,
-                    score_cutoff=1,
-                    limit=None,
-                )
-            ]
+            near = self._one_edit_from(word, count)
+            if not near and word.endswith("s") and len(word) > _SHORTEST_TYPO:
+                near = self._one_edit_from(word[:-1], count)
             if near and max(near)[0]:
                 repairs.append(Repair(*found.span(), max(near)[1]))
         return repairs
 
+    def _one_edit_from(self, word: str, count: Count) -> list[tuple[int, str]]:
+        sizes = range(len(word) - 1, len(word) + 2)
+        alike = [known for size in sizes for known in self._by_shape.get((word[0], size), ())]
+        found = process.extract(word, alike, scorer=OSA.distance, score_cutoff=1, limit=None)
+        return [(count(stem(known)), known) for known, _, _ in found]
+
     def _homophones(self, query: Phrasing, count: Count) -> list[Repair]:
-        """The longest first. One character is changed, and only in a doubtful word."""
+        """The longest first. One character is changed, in or beside a doubtful word."""
         text, repairs = query.text, []
         for place in _doubtful_places(query, count):
             for size in range(2, _LONGEST_WORD + 1):
@@ -111,7 +110,7 @@ class Lexicon:
                     near = [
                         (count(word), word)
                         for word in self._by_sound.get(sound(typed), ())
-                        if _differs_only_at(word, typed, place - start)
+                        if _differences(word, typed) in _allowed(size, place - start)
                     ]
                     if near and max(near)[0] and not _is_real(typed):
                         repairs.append(Repair(start, start + size, max(near)[1]))
@@ -172,7 +171,10 @@ def _is_real(word: str) -> bool:
     return dictionary_count(word) >= _REAL_WORD_COUNT
 
 
-def _differs_only_at(word: str, typed: str, place: int) -> bool:
-    if len(word) != len(typed):
-        return False
-    return [n for n in range(len(word)) if word[n] != typed[n]] == [place]
+def _differences(word: str, typed: str) -> list[int]:
+    return [n for n, (a, b) in enumerate(itertools.zip_longest(word, typed)) if a != b]
+
+
+def _allowed(size: int, doubtful: int) -> list[list[int]]:
+    """Words of two characters have many homophones, so only the doubtful character may differ."""
+    return [[doubtful]] if size == 2 else [[place] for place in range(size)]

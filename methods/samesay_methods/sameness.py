@@ -27,10 +27,11 @@ def sameness(
     return min(cosine, 1) - _CROWDED_COST * crowding * unshared
 
 
-def are_synonyms(a: str, b: str, cosine: float) -> bool:
+def are_synonyms(a: str, b: str, cosine: float, are_subjects: bool) -> bool:
     """By the encoder's vectors of two words. It is trusted only on words that it can know well."""
     if a.isascii() and b.isascii():
-        return cosine >= 0.8 and a in common_english() and b in common_english()
-    look_alike = not set(a).isdisjoint(b)  # as 黄瓜 and 南瓜, which the encoder puts close
+        least = 0.8 if are_subjects else 0.58  # verbs that mean the same lie further apart
+        return cosine >= least and a in common_english() and b in common_english()
+    look_alike = are_subjects and not set(a).isdisjoint(b)  # as 黄瓜 and 南瓜
     is_known = min(dictionary_count(a), dictionary_count(b)) >= _KNOWN_WORD_COUNT
-    return is_known and cosine >= (0.95 if look_alike else 0.88)
+    return is_known and cosine >= (0.95 if look_alike else 0.875)

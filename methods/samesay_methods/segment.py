@@ -9,6 +9,7 @@ from typing import Any
 
 import Stemmer
 
+from samesay_methods.memo import memoised_if_short
 from samesay_methods.normalise import HAN
 
 LETTER = rf"[^\W_{HAN}]"
@@ -48,7 +49,7 @@ def grams(normalised: str) -> list[str]:
     return found
 
 
-@functools.lru_cache(maxsize=50_000)
+@memoised_if_short(50_000)
 def stem(word: str) -> str:
     with _lock:  # a Stemmer holds state
         return str(_stemmer.stemWord(word))

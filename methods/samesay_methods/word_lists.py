@@ -55,3 +55,9 @@ def common_english() -> frozenset[str]:
     import wordfreq
 
     return frozenset(wordfreq.get_frequency_dict("en", "small"))
+
+
+def load_word_lists() -> None:
+    """Loads now what a first query would otherwise wait for."""
+    chinese_non_nouns()
+    common_english()

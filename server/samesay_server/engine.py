@@ -4,10 +4,13 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from sqlalchemy import URL
 
-from samesay_methods.word_lists import chinese_non_nouns
+from samesay_methods.word_lists import load_word_lists
+from samesay_server.cache.cache import LIFETIME_SECONDS, Cache
+from samesay_server.cache.shared import SharedCache
 from samesay_server.catalog import Catalog
 from samesay_server.matching.matcher import Matcher
 from samesay_server.models.registry import Models
@@ -17,12 +20,15 @@ from samesay_server.store.database import Database
 from samesay_server.store.store import Store
 from samesay_server.tuning.tuner import Tuner
 from samesay_server.views import Views
+from samesay_server.words.sources import WordSources
 from samesay_workers.pool import open_pool
 
 
 @dataclass(frozen=True)
 class Engine:
     models: Models
+    words: WordSources
+    cache: Cache
     views: Views
     catalog: Catalog
     matcher: Matcher
@@ -33,6 +39,10 @@ class Engine:
 @asynccontextmanager
 async def open_engine(settings: Settings) -> AsyncIterator[Engine]:
     async with AsyncExitStack() as stack:
+        shared = SharedCache(settings.redis, LIFETIME_SECONDS) if settings.redis else None
+        if shared:
+            stack.push_async_callback(shared.close)
+        cache = Cache(settings.cache_mb * 2**20, shared)
         pool = await stack.enter_async_context(open_pool(settings.device, settings.workers))
         url = settings.database or URL.create("sqlite", database=str(settings.data / "samesay.db"))
         database = await asyncio.to_thread(Database, url)
@@ -41,10 +51,22 @@ async def open_engine(settings: Settings) -> AsyncIterator[Engine]:
         views = Views(store)
         if settings.database:  # a database inside the data folder has no other writer
             stack.callback(asyncio.create_task(views.follow()).cancel)
-        await asyncio.to_thread(chinese_non_nouns)  # and with it the segmenter, while workers start
+        await asyncio.to_thread(load_word_lists)  # while the workers start
         await pool.started()
-        models = Models(settings.model, pool, settings.cache)
+        files = {name: source for name, source in settings.model.items() if Path(source).is_file()}
+        graphs = {name: source for name, source in settings.model.items() if name not in files}
+        models = Models(graphs, pool, settings.model_cache)
+        words = WordSources(files, models, settings.model_cache, pool.size)
         await models.load_registered()
+        await words.load_registered()
         catalog = Catalog(store, views, models)
-        tuner = Tuner(catalog, models)
-        yield Engine(models, views, catalog, Matcher(models), Scorer(models), tuner)
+        yield Engine(
+            models=models,
+            words=words,
+            cache=cache,
+            views=views,
+            catalog=catalog,
+            matcher=Matcher(models, words, cache),
+            scorer=Scorer(models, words, cache),
+            tuner=Tuner(catalog, models),
+        )

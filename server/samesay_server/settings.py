@@ -15,7 +15,9 @@ from samesay_server.folder import DEFAULT_DATA
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="SAMESAY_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="SAMESAY_", env_ignore_empty=True, frozen=True, protected_namespaces=()
+    )
 
     data: Path = DEFAULT_DATA
     listen: str = Field(DEFAULT_ADDRESS, pattern=r"^.+:\d{1,5}$")
@@ -24,7 +26,9 @@ class Settings(BaseSettings):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     database: str = ""
     model: Annotated[dict[str, str], NoDecode] = {}
-    cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("samesay"))
+    redis: str = Field("", repr=False)
+    cache_mb: int = Field(64, ge=0)
+    model_cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("samesay"))
 
     @field_validator("model", mode="before")
     @classmethod

@@ -42,6 +42,16 @@ def test_similarity_prints_the_score(server, client):
     assert [float(done.stdout)] == pytest.approx(expected, abs=1e-4)
 
 
+def test_similarity_finds_a_documents_closest_sentence(server, tmp_path):
+    (tmp_path / "d.txt").write_text("It rained. He fixed the bike.")
+    options = ["--method", "ssf", "--explain", "--top-k", 1, "--server", server.address]
+    printed = run_command(
+        "similarity", "bicycle", "--document", tmp_path / "d.txt", *options
+    ).stdout
+    assert "[11:29] He fixed the bike.\n" in printed
+    assert "bicycle ~ bike" in printed
+
+
 def test_evaluate_reports_each_method_and_leaves_no_collection(server, client, tmp_path):
     (tmp_path / "entries.csv").write_text("id,text\na,red apple\nb,green pear\n")
     queries = [("an apple", ["a"]), ("a green apple pear", ["a"]), ("a car", [])]

@@ -42,7 +42,7 @@ def test_ids_made_from_the_text_do_not_depend_on_the_order_of_rows(read):
         ("f.csv", "id,text\n1,a\n1,b\n", "line 3: the id '1' is also at"),
         ("f.csv", "id,text\n1,a,b\n", "line 2: 3 cells under a header of 2"),
         ("f.csv", 'id,text\n1,"a\n2,b\n', "line 2: not CSV"),
-        ("f.csv", "one,two\n1,a\n", "no column is named text or question"),
+        ("f.csv", "one,two\n1,a\n", "no column named text or question"),
         ("f.csv", "id,text\n", "has no entries"),
         ("f.csv", "text\n问题\n".encode("gbk"), "line 2: not UTF-8"),
         ("f.jsonl", '{"text": "a"}\n{"text"\n', "line 2: not JSON"),

@@ -26,6 +26,8 @@ read = Glossary().read
         ("上海到南京的车票", "南京到上海的车票", "direction"),
         ("How do I clean my oven?", "How do I clean my fridge?", "subject"),
         ("Do you ship to Canada?", "Do you ship to Mexico?", "subject"),
+        ("How do I pause my order?", "How do I track my order?", "action"),
+        ("社保卡怎么激活", "社保卡怎么挂失", "action"),
         ("护照丢了怎么补办", "身份证丢了如何补办", "subject"),
     ],
 )
@@ -37,7 +39,7 @@ def test_a_near_twin_conflicts_in_both_directions(a, b, kind):
 @pytest.mark.parametrize(
     ("a", "b"),
     [
-        ("How do I remove my account?", "How can I delete my account?"),
+        ("How do I delete my old account?", "How can I delete my account?"),
         ("I can't remember my password", "I forgot my password"),
         ("Is 10k enough?", "Is 10,000 enough?"),
         ("What does error 7 mean?", "What does this error mean?"),

@@ -108,7 +108,7 @@ def test_no_call_fails_when_every_worker_is_killed(server, faq):
     before = faq.match("lost card")
     for worker in workers_of(server.process.pid):
         worker.kill()
-    assert faq.match("lost card") == before
+    assert faq.match("lost card", skip_cache=True) == before
     assert faq.match("my card went missing").hits[0].id == "lost-card"
 
 
@@ -123,6 +123,7 @@ def test_a_second_server_shares_neither_folder_nor_port(server, tmp_path):
     [
         (["--listen", "0.0.0.0:0"], 2, "--insecure"),
         (["--listen", "50051"], 2, "HOST:PORT"),
+        (["--redis", "localhost"], 2, "redis:"),
         (["--workers", "0"], 2, "workers"),
         (["--model", "nameless"], 2, "NAME=SOURCE"),
         (["--model", "m=./no/such/folder"], 1, "neither a folder"),

@@ -11,7 +11,7 @@ def ids(result):
     ("text", "expected"),
     [
         ("cant remember my pin", "pin"),
-        ("how many days for a refund", "refund"),
+        ("how long for refunds", "refund"),
         ("贷款能不能提前还", "zh-repay"),
         ("电子发票如何开具", "zh-invoice"),
     ],
@@ -37,7 +37,7 @@ def test_a_hit_names_the_variant_that_came_closest(faq, method):
 def test_a_batch_gives_what_single_calls_give(faq, method):
     texts = ["lost my card", "怎么换手机号", "???", "lost my card", "exchange rate abroad"] * 8
     for text, result in zip(texts[:5], faq.match_many(texts, method=method), strict=False):
-        alone = faq.match(text, method=method)
+        alone = faq.match(text, method=method, skip_cache=True)
         assert (ids(result), result.decision) == (ids(alone), alone.decision)
         assert [h.score for h in result.hits] == pytest.approx([h.score for h in alone.hits])
 
@@ -57,7 +57,7 @@ def test_a_query_with_no_usable_word_is_never_a_match(faq, method, text):
     result = faq.match(text, method=method)
     assert result.decision == "none"
     assert all(math.isfinite(hit.score) and math.isfinite(hit.raw_score) for hit in result.hits)
-    assert method not in ("bm25", "sotm") or not result.hits
+    assert method not in ("bm25", "sotm", "ssf") or not result.hits
 
 
 def test_an_entry_with_no_word_is_found_by_its_exact_text(make_collection, method):
@@ -193,7 +193,10 @@ def test_a_collection_or_a_request_can_name_a_pair_model(client, make_collection
     def score(**options):
         return collection.match("a card", method="sotm", **options).hits[0].raw_score
 
-    default, (tiny,) = score(), client.similarity([("a card", "my card")], "bert", "tiny-pair")
+    default, (tiny,) = (
+        score(),
+        client.similarity([("a card", "my card")], "bert", model="tiny-pair"),
+    )
     assert score(model="tiny-pair") == pytest.approx(tiny) != default
     assert collection.update(pair_model="tiny-pair").pair_model == "tiny-pair"
     assert score() == pytest.approx(tiny)

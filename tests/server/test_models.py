@@ -54,7 +54,7 @@ def test_first_use_shows_progress_and_applies_the_checkpoints_prefixes(tmp_path)
         make_checkpoint(tmp_path / folder)
         add_sentence_settings(tmp_path / folder, {"pooling_mode": "mean"}, prompts)
     models = [f"--model=embedding={tmp_path}/asymmetric", f"--model=plain={tmp_path}/plain"]
-    with Server(tmp_path / "data", "--cache", tmp_path / "cache", *models) as server:
+    with Server(tmp_path / "data", "--model-cache", tmp_path / "cache", *models) as server:
         collection = server.client.create_collection("c", language="en")
         collection.upsert([{"id": "0", "text": "card"}])
         (expected,) = server.client.similarity([("q pin", "d card")], model="plain")

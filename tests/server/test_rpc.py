@@ -81,7 +81,7 @@ BAD_REQUESTS = [
     (match(method="magic" * 9999), INVALID, "method is 'magic"),
     (match(method="sotm", model="/etc"), NOT_FOUND, "model '/etc' is not registered"),
     (match(method="sotm", model="tiny-encoder"), INVALID, "model 'tiny-encoder' is an encoder"),
-    (match(method="bm25", model="tiny-pair"), INVALID, "model is only for"),
+    (match(method="bm25", model="tiny-pair"), INVALID, "model is not for"),
     (match(top_k=-1), INVALID, "top_k is -1"),
     (match(top_k=1001), INVALID, "top_k is 1001"),
     (match(where={"team": {"$ne": "x"}}), INVALID, "where['team']"),
@@ -109,6 +109,15 @@ BAD_REQUESTS = [
     ),
     (similarity_pb2.ScorePairsRequest(pairs=[{"a": "x"}]), INVALID, "pairs[0].b is blank"),
     (similarity_pb2.ScorePairsRequest(method="bm25"), INVALID, "method is 'bm25'"),
+    (similarity_pb2.ScorePairsRequest(method="ssf", strategy="x"), INVALID, "strategy is 'x'"),
+    (similarity_pb2.ScorePairsRequest(weights="idf"), INVALID, "for the method ssf"),
+    (similarity_pb2.RankRequest(query="a", texts=["a"], document="a"), INVALID, "not both"),
+    (similarity_pb2.RankRequest(query="a", document="好。" * 10_001), INVALID, "10,000 sentences"),
+    (
+        similarity_pb2.RankRequest(query="a", document="a" * 1_000_001),
+        INVALID,
+        "document is 1,000,001",
+    ),
     (similarity_pb2.RankRequest(texts=["a"]), INVALID, "query is blank"),
 ]
 

@@ -40,7 +40,7 @@ def _fields(row: Row, repeats: Counter[str]) -> dict[str, Any]:
     fields = {field: as_text(take_column(others, field)) for field in _FIELDS}
     if fields["text"] is None:
         raise InvalidArgumentError(
-            f"no column is named text or question; found {quote(', '.join(row.values))}"
+            f"no column named text or question has a value; found {quote(', '.join(row.values))}"
         )
     if fields["id"] in (None, ""):
         fields["id"] = _derived_id(str(fields["text"]), repeats)

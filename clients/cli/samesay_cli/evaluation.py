@@ -52,9 +52,9 @@ def measure(
 
 
 def _ask(collection: Collection, query: LabelledQuery, method: str) -> _Answered:
-    """One query at a time, as a user would ask, so that the times are latencies."""
+    """One query at a time, and past the cache, so that the times are true latencies."""
     start = time.perf_counter()
-    result = collection.match(query.text, top_k=_DEPTH, method=method)
+    result = collection.match(query.text, top_k=_DEPTH, method=method, skip_cache=True)
     milliseconds = 1000 * (time.perf_counter() - start)
     return _Answered(query, result, outcome_of(query, result), milliseconds)
 

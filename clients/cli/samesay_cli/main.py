@@ -1,5 +1,6 @@
 """Puts the subcommands together, and turns a user's mistake into one line and an exit status."""
 
+import io
 import sys
 
 import typer
@@ -13,6 +14,7 @@ from samesay_cli.commands.import_ import import_
 from samesay_cli.commands.match import match
 from samesay_cli.commands.serve import serve
 from samesay_cli.commands.similarity import similarity
+from samesay_cli.commands.train import train
 from samesay_cli.commands.tune import tune
 from samesay_cli.output import plain
 
@@ -25,9 +27,12 @@ app = typer.Typer(
 )
 for command in (serve, import_, match, similarity, evaluate, tune, duplicates, configure, export):
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(train, name="train")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # results hold any script, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app()
     except (samesay.Error, OSError) as error:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, TypeVar
@@ -35,6 +36,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for first, *others in lines:
         print(first.ljust(widths[0]), *map(str.rjust, others, widths[1:]), sep="  ")
+
+
+def show_export_progress() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("samesay_export").setLevel(logging.INFO)
 
 
 def in_parts(items: Sequence[T], size: int, description: str) -> Iterator[Sequence[T]]:

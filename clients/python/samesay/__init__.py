@@ -13,6 +13,7 @@ from samesay.errors import (
     UnavailableError,
 )
 from samesay.types import (
+    CacheStats,
     CollectionInfo,
     DuplicateGroup,
     Entry,
@@ -24,12 +25,14 @@ from samesay.types import (
     Ranked,
     Result,
     TuneReport,
+    WordPair,
 )
 
 __all__ = [
     "AlreadyExistsError",
     "AsyncClient",
     "AsyncCollection",
+    "CacheStats",
     "Client",
     "Collection",
     "CollectionInfo",
@@ -50,4 +53,5 @@ __all__ = [
     "Result",
     "TuneReport",
     "UnavailableError",
+    "WordPair",
 ]

@@ -52,6 +52,8 @@ class AsyncClient(ClientOperations[AsyncCollection]):
     score_pairs = awaitable(ClientOperations[AsyncCollection]._score_pairs)
     similarity = awaitable(ClientOperations[AsyncCollection]._similarity)
     rank = awaitable(ClientOperations[AsyncCollection]._rank)
+    rank_sentences = awaitable(ClientOperations[AsyncCollection]._rank_sentences)
+    cache_stats = awaitable(ClientOperations[AsyncCollection]._cache_stats)
 
     async def close(self) -> None:
         await self._connection.channel.close()

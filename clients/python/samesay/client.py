@@ -47,6 +47,8 @@ class Client(ClientOperations[Collection]):
     score_pairs = blocking(ClientOperations[Collection]._score_pairs)
     similarity = blocking(ClientOperations[Collection]._similarity)
     rank = blocking(ClientOperations[Collection]._rank)
+    rank_sentences = blocking(ClientOperations[Collection]._rank_sentences)
+    cache_stats = blocking(ClientOperations[Collection]._cache_stats)
 
     def close(self) -> None:
         self._connection.channel.close()

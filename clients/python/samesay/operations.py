@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypedDict, TypeVar, Unpack
 
 from samesay import checks, limits, wire
 from samesay.splitting import split_messages, split_texts
 from samesay.transport import Connection, Steps
 from samesay.types import (
+    CacheStats,
     CollectionInfo,
     DuplicateGroup,
     Entry,
@@ -17,6 +18,7 @@ from samesay.types import (
     Ranked,
     Result,
     TuneReport,
+    WordPair,
 )
 from samesay.v1 import index_pb2, match_pb2, similarity_pb2
 
@@ -25,6 +27,14 @@ _QUERIES_PER_CALL = 250
 _HITS_PER_CALL = 2_500
 _PAIRS_PER_CALL = 1_000
 _ENTRIES_PER_READ = 200
+
+
+class SimilarityOptions(TypedDict, total=False):
+    model: str  # a registered model, in place of the method's default
+    strategy: str  # for ssf: "indexed", "naive" or "temporary"
+    weights: str  # for ssf: "idf" or "frequency"
+    explain: bool  # for ssf: also give the matched words
+    skip_cache: bool
 
 
 class CollectionOperations:
@@ -118,10 +128,12 @@ class CollectionOperations:
         method: str = "auto",
         where: Mapping[str, Any] | None = None,
         model: str = "",
+        skip_cache: bool = False,
     ) -> Steps[Result]:
         """The entries that come closest to `text`, and whether the first says the same."""
         response = yield match_pb2.MatchRequest(
-            text=checks.check_text(text, "text"), **self._match_options(top_k, method, where, model)
+            text=checks.check_text(text, "text"),
+            **self._match_options(top_k, method, where, model, skip_cache),
         )
         return wire.read_result(response.result)
 
@@ -132,9 +144,10 @@ class CollectionOperations:
         method: str = "auto",
         where: Mapping[str, Any] | None = None,
         model: str = "",
+        skip_cache: bool = False,
     ) -> Steps[list[Result]]:
         """What `match` gives for each text, in order."""
-        options = self._match_options(top_k, method, where, model)
+        options = self._match_options(top_k, method, where, model, skip_cache)
         most = min(_QUERIES_PER_CALL, _HITS_PER_CALL // top_k)
         results = []
         for part in split_texts(checks.check_each(texts, "texts", checks.check_text), most):
@@ -167,14 +180,14 @@ class CollectionOperations:
         return self._connection.revisions.get(self.name, 0)
 
     def _match_options(
-        self, top_k: int, method: str, where: Mapping[str, Any] | None, model: str
+        self, top_k: int, method: str, where: Mapping[str, Any] | None, model: str, skip_cache: bool
     ) -> dict[str, Any]:
         return {
             "collection": self.name,
             "top_k": checks.check_count(top_k, "top_k", 1, limits.TOP_K),
             "where": None if where is None else checks.check_where(where),
             "min_revision": self._revision,
-            **_method_options(method, model),
+            **_method_options(method, model, skip_cache),
         }
 
 
@@ -222,52 +235,103 @@ class ClientOperations(Generic[C]):
         response = yield similarity_pb2.ListModelsRequest()
         return [wire.read(ModelInfo, model) for model in response.models]
 
+    def _cache_stats(self) -> Steps[dict[str, CacheStats]]:
+        """The server's cache hits and misses, by kind."""
+        response = yield match_pb2.GetCacheStatsRequest()
+        return {stats.kind: wire.read(CacheStats, stats) for stats in response.kinds}
+
     def _score_pairs(
-        self, pairs: Iterable[tuple[str, str]], method: str = "embedding", model: str = ""
+        self,
+        /,
+        pairs: Iterable[tuple[str, str]],
+        method: str = "embedding",
+        **options: Unpack[SimilarityOptions],
     ) -> Steps[list[PairScore]]:
-        """As `similarity`, and also says of each pair whether the model had to cut it."""
+        """As `similarity`, and also says what was cut and which words were matched."""
         checked = checks.check_each(pairs, "pairs", checks.check_pair)
         messages = [similarity_pb2.Pair(a=a, b=b) for a, b in checked]
-        options, scores = _method_options(method, model), []
+        fields, scores = _method_options(method, **options), []
         for part in split_messages(messages, _PAIRS_PER_CALL):
-            response = yield similarity_pb2.ScorePairsRequest(pairs=part, **options)
-            scores += [PairScore(item.score, item.truncated) for item in response.scores]
+            response = yield similarity_pb2.ScorePairsRequest(pairs=part, **fields)
+            scores += [PairScore(s.score, s.truncated, _word_pairs(s)) for s in response.scores]
         return scores
 
     def _similarity(
-        self, pairs: Iterable[tuple[str, str]], method: str = "embedding", model: str = ""
+        self,
+        /,
+        pairs: Iterable[tuple[str, str]],
+        method: str = "embedding",
+        **options: Unpack[SimilarityOptions],
     ) -> Steps[list[float]]:
-        """How alike each pair of texts is: a cosine for `embedding`, a probability for `bert`."""
-        return [item.score for item in (yield from self._score_pairs(pairs, method, model))]
+        """How alike each pair of texts is: a cosine for `embedding`, or else from 0 to 1."""
+        return [item.score for item in (yield from self._score_pairs(pairs, method, **options))]
 
     def _rank(
         self,
+        /,
         query: str,
         texts: Iterable[str],
         method: str = "embedding",
-        model: str = "",
         top_k: int | None = None,
+        **options: Unpack[SimilarityOptions],
     ) -> Steps[list[Ranked]]:
         """The texts, best first."""
-        checks.check_text(query, "query")
-        checked = checks.check_each(texts, "texts", checks.check_text)
-        if top_k is not None:
-            checks.check_count(top_k, "top_k", 1, 2**31 - 1)
-        options, ranking, start = _method_options(method, model), [], 0
-        for part in split_texts(checked, _PAIRS_PER_CALL):
-            response = yield similarity_pb2.RankRequest(
-                query=query, texts=part, top_k=top_k, **options
-            )
-            ranking += [
-                Ranked(start + item.index, part[item.index], item.score, item.truncated)
-                for item in response.ranking
-            ]
+        fields = _rank_options(checks.check_text(query, "query"), method, top_k, options)
+        ranking, start = [], 0
+        for part in split_texts(
+            checks.check_each(texts, "texts", checks.check_text), _PAIRS_PER_CALL
+        ):
+            response = yield similarity_pb2.RankRequest(texts=part, **fields)
+            ranking += [_ranked(item, part[item.index], start) for item in response.ranking]
             start += len(part)
         return sorted(ranking, key=lambda item: -item.score)[:top_k]
 
+    def _rank_sentences(
+        self,
+        /,
+        title: str,
+        document: str,
+        method: str = "embedding",
+        top_k: int | None = None,
+        **options: Unpack[SimilarityOptions],
+    ) -> Steps[list[Ranked]]:
+        """The document's sentences, the closest to the title first."""
+        response = yield similarity_pb2.RankRequest(
+            document=checks.check_text(document, "document", limits.DOCUMENT_CHARACTERS),
+            **_rank_options(checks.check_text(title, "title"), method, top_k, options),
+        )
+        return [_ranked(item, document[item.start : item.end]) for item in response.ranking]
 
-def _method_options(method: str, model: str) -> dict[str, Any]:
-    return {
-        "method": checks.check_string(method, "method"),
-        "model": checks.check_string(model, "model"),
-    }
+
+def _method_options(
+    method: str,
+    model: str = "",
+    skip_cache: bool = False,
+    strategy: str = "",
+    weights: str = "",
+    explain: bool = False,
+) -> dict[str, Any]:
+    """Only those that are set, since not every request has them all."""
+    names = {"method": method, "model": model, "strategy": strategy, "weights": weights}
+    fields = {field: checks.check_string(name, field) for field, name in names.items()}
+    flags = {"skip_cache": bool(skip_cache), "explain": bool(explain)}
+    return {field: value for field, value in (fields | flags).items() if value}
+
+
+def _rank_options(
+    query: str, method: str, top_k: int | None, options: SimilarityOptions
+) -> dict[str, Any]:
+    if top_k is not None:
+        checks.check_count(top_k, "top_k", 1, 2**31 - 1)
+    return {"query": query, "top_k": top_k, **_method_options(method, **options)}
+
+
+def _ranked(item: similarity_pb2.RankedText, text: str, offset: int = 0) -> Ranked:
+    pairs = _word_pairs(item)
+    return Ranked(
+        offset + item.index, text, item.score, item.truncated, pairs, item.start, item.end
+    )
+
+
+def _word_pairs(item: similarity_pb2.RankedText | similarity_pb2.PairScore) -> list[WordPair]:
+    return [WordPair(pair.a, pair.b, pair.similarity) for pair in item.word_pairs]

@@ -42,17 +42,41 @@ class Result:
 
 
 @dataclass(frozen=True, slots=True)
+class WordPair:
+    """Two words that SSF matched."""
+
+    a: str
+    b: str
+    similarity: float
+
+
+@dataclass(frozen=True, slots=True)
 class PairScore:
     score: float
     truncated: bool
+    word_pairs: list[WordPair]
 
 
 @dataclass(frozen=True, slots=True)
 class Ranked:
+    """For a sentence, `text` is `document[start:end]`."""
+
     index: int
     text: str
     score: float
     truncated: bool
+    word_pairs: list[WordPair]
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class CacheStats:
+    kind: str
+    memory_hits: int
+    redis_hits: int
+    joined: int
+    misses: int
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ A row is one phrasing. A slot is one version of an entry, and owns a run of rows
 ever appended, so a view is a row count, a mask of live rows, statistics and settings.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from samesay import limits
 from samesay.types import Entry
 from samesay_methods.glossary import Glossary, Phrasing
 from samesay_methods.normalise import exact_form
@@ -25,6 +26,8 @@ from samesay_server.records import Changes, Head
 
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.int64]
+
+_PLACES_PER_KEY = limits.VARIANTS + 1
 
 
 def highest_rows(scores: NDArray[np.float64], count: int) -> Indices:
@@ -114,6 +117,20 @@ class View:
         sizes = self.starts[slots + 1] - self.starts[slots]
         shifts = self.starts[slots] - (sizes.cumsum() - sizes)
         rows: Indices = shifts.repeat(sizes) + np.arange(sizes.sum())
+        return rows
+
+    def places(self, rows: Sequence[int]) -> list[int]:
+        """Names for rows that hold on every server, whatever dead rows each still has."""
+        numbers = np.array(rows, np.int64)
+        slots = self.slots[numbers]
+        places: list[int] = (
+            self.keys[slots] * _PLACES_PER_KEY + numbers - self.starts[slots]
+        ).tolist()
+        return places
+
+    def rows_at(self, places: Sequence[int]) -> Indices:
+        keys, numbers = np.divmod(np.array(places, np.int64), _PLACES_PER_KEY)
+        rows: Indices = self.starts[self.keys.searchsorted(keys)] + numbers
         return rows
 
     def entry(self, row: int) -> Entry:

@@ -1,21 +1,29 @@
 """What each Match method runs to get its candidates."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from samesay_methods.glossary import Phrasing
 from samesay_methods.logistic import sigmoid
+from samesay_methods.ssf import Bag
 from samesay_methods.whitening import Whitening
+from samesay_methods.word_weights import idf_bag, written_words
+from samesay_server.cache.cache import Cache
 from samesay_server.index.view import Mask, View
 from samesay_server.matching import recall
-from samesay_server.matching.recall import Candidates
-from samesay_server.models.model import Model, Outputs
+from samesay_server.matching.recall import DEPTH, Candidates
+from samesay_server.models.model import Model
 from samesay_server.offload import offload_if
+from samesay_server.similarity.ssf import ssf_scores
+from samesay_server.words.sources import WordVectors
 
-METHODS = ("auto", "bm25", "embedding", "sotm")
+METHODS = ("auto", "bm25", "embedding", "sotm", "ssf")
 
 
 class Recalled(NamedTuple):
@@ -24,25 +32,35 @@ class Recalled(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Recaller:
+class Search:
+    """What one call searches, and with what."""
+
     view: View
-    allowed: Mask
+    where: Mapping[str, Any]
     top_k: int
     encoder: Model
     pair_model: Model | None
+    words: WordVectors | None
+    cache: Cache
     slow: bool
+
+    @cached_property
+    def allowed(self) -> Mask:
+        return self.view.allowed(self.where)
 
     async def recall(
         self, method: str, queries: Sequence[Phrasing], whitening: Whitening | None = None
     ) -> list[Recalled]:
-        view, count, allowed = self.view, self.top_k, self.allowed
         if method == "bm25":
             return [Recalled(found) for found in await self._by_words(queries, per_entry=True)]
         if method == "sotm":
             return await self._sotm(queries)
+        if method == "ssf":
+            return await self._ssf(queries)
         vectors = await self.encoder.embed([query.text for query in queries], "query")
 
         def search() -> list[Candidates]:
+            view, count, allowed = self.view, self.top_k, self.allowed
             if method == "embedding":
                 return [recall.by_vector(view, vector, count, allowed) for vector in vectors.values]
             return [
@@ -53,31 +71,83 @@ class Recaller:
         return list(map(Recalled, await offload_if(self.slow, search), vectors.truncated))
 
     async def _by_words(self, queries: Sequence[Phrasing], per_entry: bool) -> list[Candidates]:
-        view, count, allowed = self.view, self.top_k, self.allowed
-        return await offload_if(
-            self.slow,
-            lambda: [recall.by_words(view, q, count, allowed, per_entry) for q in queries],
+        """Cached by a query's words, so that many ways of typing it share one set."""
+        view, count = self.view, max(self.top_k, DEPTH)
+
+        def search(item: str) -> bytes:
+            return recall.by_words(view, json.loads(item), count, self.allowed, per_entry).packed(
+                view
+            )
+
+        async def compute(missing: Sequence[str]) -> list[bytes]:
+            return await offload_if(self.slow, lambda: list(map(search, missing)))
+
+        scope = repr((view.head.token, count, self.where, per_entry))
+        packed = await self.cache.fetch(
+            "bm25", scope, [json.dumps(q.words) for q in queries], compute
         )
+        return await offload_if(self.slow, lambda: [Candidates.unpacked(view, p) for p in packed])
 
     async def _sotm(self, queries: Sequence[Phrasing]) -> list[Recalled]:
         """The paper's method: the pair model on BM25's ten best phrasings."""
         assert self.pair_model
         found = await self._by_words(queries, per_entry=False)
-        logits = await self.pair_model.run_groups(
+        outputs = await self.pair_model.run_groups(
             [
                 [(query.text, self.view.phrasings[row].text) for row in candidates.rows]
                 for query, candidates in zip(queries, found, strict=True)
             ]
         )
-        return await offload_if(self.slow, lambda: list(map(self._by_pair_model, found, logits)))
+        return await offload_if(
+            self.slow,
+            lambda: [
+                Recalled(
+                    self._rescored(own, "pair_model", o.values, sigmoid(o.values)), any(o.truncated)
+                )
+                for own, o in zip(found, outputs, strict=True)
+            ],
+        )
 
-    def _by_pair_model(self, candidates: Candidates, logits: Outputs) -> Recalled:
+    async def _ssf(self, queries: Sequence[Phrasing]) -> list[Recalled]:
+        """SSF on BM25's ten best phrasings, with the collection's own IDF."""
+        assert self.words
+        found = await self._by_words(queries, per_entry=False)
+
+        def bag(phrasing: Phrasing) -> Bag:
+            stems = dict(zip(written_words(phrasing), phrasing.words, strict=True))
+            return idf_bag(list(stems), lambda word: self.view.words.term(stems[word]).idf)
+
+        groups = await offload_if(
+            self.slow,
+            lambda: [
+                (bag(query), [bag(self.view.phrasings[row]) for row in candidates.rows])
+                for query, candidates in zip(queries, found, strict=True)
+            ],
+        )
+        scored = await ssf_scores(groups, self.words, "indexed", self.cache)
+        scores = [np.array([score for score, _ in own]) for own in scored]
+        return await offload_if(
+            self.slow,
+            lambda: [
+                Recalled(self._rescored(own, "ssf", values, values))
+                for own, values in zip(found, scores, strict=True)
+            ],
+        )
+
+    def _rescored(
+        self,
+        candidates: Candidates,
+        name: str,
+        signal: NDArray[np.floating],
+        raw: NDArray[np.floating],
+    ) -> Candidates:
+        """Each entry's best phrasing by a new signal."""
         rescored = replace(
             candidates,
-            signals={**candidates.signals, "pair_model": logits.values},
-            raw_scores=sigmoid(logits.values),
+            signals={**candidates.signals, name: signal},
+            raw_scores=raw,
             spare=dict.fromkeys(candidates.spare, 0.0),
         )
-        order = np.argsort(-logits.values, kind="stable")
+        order = np.argsort(-signal, kind="stable")
         _, firsts = np.unique(self.view.slots[candidates.rows[order]], return_index=True)
-        return Recalled(rescored.taking(order[np.sort(firsts)]), any(logits.truncated))
+        return rescored.taking(order[np.sort(firsts)])

@@ -22,6 +22,7 @@ CLOSE_CANDIDATES = 3
 _CLOSE_CALL = 0.7  # in logits: the runner-up is at least half as likely as the first
 _SWAP_REACH = 2.5
 _LONGEST_LEAD = 8.0
+_DENSEST_CROWD = 0.6
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Ranking:
     def with_contradiction_settled(self) -> "Ranking":
         """If the first contradicts the query, and its own opposite is close behind, they swap."""
         conflict = self.conflict(0)
-        if conflict is None or conflict.kind == "subject":  # another subject may be a synonym
+        if conflict is None or conflict.may_be_synonym:
             return self
         first, *others = self.candidates.rows[:CLOSE_CANDIDATES].tolist()
         coverage = self.candidates.signals["word_coverage"]
@@ -114,12 +115,14 @@ class Ranking:
             "share": 1 - rivals,
             "size": size,
             "near_twin_by_size": size * self._has_near_twin(),
-            "density": max(magnitude - 1, 0) * crowd,
-            "contradicted": conflict is not None and conflict.kind != "subject",
-            "other_subject": conflict is not None and conflict.kind == "subject",
+            "contradicted": conflict is not None and not conflict.may_be_synonym,
+            "other_subject": conflict is not None and conflict.may_be_synonym,
             **self._word_evidence(evidence.get("cosine")),
         }
-        return evidence | {"phrasings_by_crowding": evidence["phrasings"] * crowd}
+        return evidence | {
+            "phrasings_by_crowding": evidence["phrasings"] * crowd,
+            "density": max(magnitude + evidence["phrasings"] - 1, 0) * min(crowd, _DENSEST_CROWD),
+        }
 
     def _are_twins(self, row: int, other: int) -> bool:
         if self._are_copies(row, other):

@@ -1,5 +1,7 @@
 """Gathers a query's candidates from the indexes, with the signals that a method ranks them by."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -31,6 +33,22 @@ class Candidates:
     def none(cls) -> Self:
         return cls(np.empty(0, np.int64))
 
+    def packed(self, view: View) -> bytes:
+        """For a cache. Only BM25's candidates are kept there."""
+        scores = [] if self.raw_scores is None else self.raw_scores.tolist()
+        signals = {name: values.tolist() for name, values in self.signals.items()}
+        spare = view.places(list(self.spare)), list(self.spare.values())
+        return json.dumps(
+            [view.places(self.rows.tolist()), signals, scores, self.crowding, spare]
+        ).encode()
+
+    @classmethod
+    def unpacked(cls, view: View, packed: bytes) -> Self:
+        places, signals, scores, crowding, (spare_places, spare_scores) = json.loads(packed)
+        spare = dict(zip(view.rows_at(spare_places).tolist(), spare_scores, strict=True))
+        signals = {name: np.array(values) for name, values in signals.items()}
+        return cls(view.rows_at(places), signals, np.array(scores), crowding, spare)
+
     def taking(self, places: Indices) -> "Candidates":
         return replace(
             self,
@@ -41,13 +59,13 @@ class Candidates:
 
 
 def by_words(
-    view: View, query: Phrasing, count: int, allowed: Mask, per_entry: bool = True
+    view: View, words: Sequence[str], count: int, allowed: Mask, per_entry: bool = True
 ) -> Candidates:
     """BM25. Without `per_entry`, the candidates are phrasings, and an entry may have several."""
-    content = [word for word in query.words if word not in STOP_WORDS]
+    content = [word for word in words if word not in STOP_WORDS]
     if not content:
         return Candidates.none()
-    search = view.words.search(query.words)
+    search = view.words.search(words)
     rows = view.highest(search.scores, max(count, DEPTH), allowed)
     best = rows[:DEPTH] if per_entry else highest_rows(search.scores * allowed, DEPTH)
     if not len(rows) and (chinese := [w for w in content if len(w) > 1 and has_han(w)]):

@@ -1,10 +1,9 @@
-"""From rankings to calibrated scores, and from those to a result."""
+"""From rankings to calibrated scores, and from those to a decision."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from samesay.types import Hit, Result
 from samesay_methods.calibration import Calibration, decide
 from samesay_methods.conflicts import Conflict
 from samesay_methods.glossary import Phrasing
@@ -12,6 +11,7 @@ from samesay_methods.logistic import softmax
 from samesay_methods.normalise import has_han
 from samesay_methods.word_lists import STOP_WORDS
 from samesay_server.index.view import Mask, View
+from samesay_server.matching.conclusion import Conclusion, Finding
 from samesay_server.matching.ranking import CLOSE_CANDIDATES, Ranking
 
 _DOUBTFUL = 0.45  # the most that a hit with a conflict scores; every threshold is higher
@@ -88,7 +88,7 @@ def merged(view: View, whole: list[Scored], question: list[Scored]) -> list[Scor
     return sorted(best.values(), key=lambda item: -item.score)
 
 
-def result(
+def conclusion(
     view: View,
     typed: Phrasing,
     allowed: Mask,
@@ -97,7 +97,7 @@ def result(
     top_k: int,
     calibration: Calibration,
     truncated: bool,
-) -> Result:
+) -> Conclusion:
     """Entries with the query's very text come first. Spare rows, which score 0, come last."""
     by_slot: dict[int, Scored] = {}
     count = max(top_k, 2)
@@ -112,30 +112,18 @@ def result(
         by_slot.setdefault(int(view.slots[item.row]), item)
 
     hits, ceiling = [], 1.0
-    for slot, item in by_slot.items():
+    for item in by_slot.values():
         ceiling = min(ceiling, _DOUBTFUL if item.is_held_back else item.score)
         reasons = [item.conflict.reason, *item.notes] if item.conflict else list(item.notes)
-        entry, wording = view.entries[slot], view.wording(item.row)
-        hits.append(
-            Hit(
-                entry.id,
-                entry.text,
-                entry.answer,
-                entry.metadata,
-                ceiling,
-                item.raw_score,
-                wording,
-                reasons,
-            )
-        )
+        hits.append(Finding(item.row, ceiling, item.raw_score, reasons))
     if not hits:
-        return Result("none", hits, truncated, view.head.revision)
+        return Conclusion("none", hits, truncated)
     first, runner_up = next(iter(by_slot.values())), hits[1].score if len(hits) > 1 else 0
     threshold = calibration.threshold(view.head.settings.precision, first.density)
     decision = decide(hits[0].score, runner_up, threshold)
     if first.is_held_back:
         decision = "unsure"  # the conflict may be a synonym, so a person should see the hit
-    return Result(decision, hits[:top_k], truncated, view.head.revision)
+    return Conclusion(decision, hits[:top_k], truncated)
 
 
 def _spares(spare: dict[int, float]) -> list[Scored]:

@@ -1,13 +1,14 @@
 """A loaded model. It tokenizes here, once for all workers, and runs on the pool."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from samesay_server.cache.cache import Cache
 from samesay_server.offload import is_long, offload_if
 from samesay_server.records import ModelRef
 from samesay_workers.bundle import Manifest
@@ -29,6 +30,15 @@ class Model:
     graph: Graph
     tokens: TokenReader
     pool: Pool
+    cache: Cache | None = None
+
+    def cached_in(self, cache: Cache) -> "Model":
+        return replace(self, cache=cache)
+
+    @property
+    def identity(self) -> str:
+        """All that its outputs depend on."""
+        return f"{self.manifest.fingerprint}-{self.manifest.precision}"
 
     @property
     def ref(self) -> ModelRef:
@@ -49,6 +59,23 @@ class Model:
         """An encoder's vector for each lone text, or a pair model's logit for each pair."""
         if not inputs:
             return Outputs(np.empty(0, np.float32), [])
+        if self.cache is None:
+            return await self._run(inputs)
+
+        async def compute(missing: Sequence[str]) -> list[bytes]:
+            outputs = await self._run([tuple(item.split("\0")) for item in missing])
+            return [
+                np.append(value, np.float32(truncated)).tobytes()
+                for value, truncated in zip(outputs.values, outputs.truncated, strict=True)
+            ]
+
+        items = ["\0".join(texts) for texts in inputs]  # no text holds a NUL
+        packed = await self.cache.fetch("model", self.identity, items, compute)
+        table = np.frombuffer(b"".join(packed), np.float32).reshape(len(inputs), -1)
+        values = table[:, :-1] if self.manifest.kind == "encoder" else table[:, 0]
+        return Outputs(np.ascontiguousarray(values), (table[:, -1] > 0).tolist())
+
+    async def _run(self, inputs: Sequence[tuple[str, ...]]) -> Outputs:
         places: dict[tuple[str, ...], int] = {}
         order = [places.setdefault(texts, len(places)) for texts in inputs]
         slow = is_long(text for texts in places for text in texts)

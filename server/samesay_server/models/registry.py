@@ -1,6 +1,5 @@
 """The models that requests may name. A request can never name a path or a URL."""
 
-import asyncio
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,13 +8,14 @@ from samesay.errors import FailedPreconditionError, InvalidArgumentError, NotFou
 from samesay.types import ModelInfo
 from samesay_server.models.loading import load_model
 from samesay_server.models.model import Model
+from samesay_server.once import Once
 from samesay_server.records import ModelRef
 from samesay_workers.bundle import Kind
 from samesay_workers.errors import BundleError, WorkerError
 from samesay_workers.pool import Pool
 
 # A role is a name that stands for a built-in model, unless the operator registers it.
-_ROLES: dict[str, tuple[Kind, str]] = {
+ROLES: dict[str, tuple[Kind, str]] = {
     "embedding": ("encoder", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
     "embedding-en": ("encoder", "sentence-transformers/all-MiniLM-L6-v2"),
     "bert": ("pair", "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"),
@@ -24,28 +24,26 @@ _DESCRIPTIONS: dict[Kind, str] = {"encoder": "an encoder", "pair": "a pair model
 
 
 class Models:
-    def __init__(self, registered: Mapping[str, str], pool: Pool, cache: Path) -> None:
+    def __init__(self, registered: Mapping[str, str], pool: Pool, folder: Path) -> None:
         self._registered = registered
         self._pool = pool
-        self._cache = cache
-        self._sources = {Path(source).name: source for _, source in _ROLES.values()}
+        self._folder = folder
+        self._sources = {Path(source).name: source for _, source in ROLES.values()}
         self._sources |= registered
         self._aliases = {
-            role: Path(source).name
-            for role, (_, source) in _ROLES.items()
-            if role not in registered
+            role: Path(source).name for role, (_, source) in ROLES.items() if role not in registered
         }
         if "embedding" in registered and "embedding-en" not in registered:
             self._aliases["embedding-en"] = "embedding"
-        self._loaded: dict[str, Model] = {}
-        self._loading: dict[str, asyncio.Task[Model]] = {}
+        self.default_for_ssf = "ssf" if "ssf" in registered else "embedding"
+        self._once: Once[Model] = Once()
 
     async def load_registered(self) -> None:
         """Loads the operator's models now, so that a bad one stops the start."""
         for name in self._registered:
             await self._load(name)
-            if name in _ROLES:
-                await self.named(name, _ROLES[name][0], "model")
+            if name in ROLES:
+                await self.named(name, ROLES[name][0], "model")
 
     async def named(self, name: str, kind: Kind, field: str) -> Model:
         resolved = self._aliases.get(name, name)
@@ -76,28 +74,19 @@ class Models:
         return model
 
     def describe(self) -> list[ModelInfo]:
-        return [_describe(name, self._loaded.get(name)) for name in sorted(self._sources)]
+        return [_describe(name, self._once.done.get(name)) for name in sorted(self._sources)]
 
     def _with_fingerprint(self, ref: ModelRef) -> Model | None:
-        models = self._loaded.values()
+        models = self._once.done.values()
         return next((m for m in models if m.manifest.fingerprint == ref.fingerprint), None)
 
     async def _load(self, name: str) -> Model:
-        if name in self._loaded:
-            return self._loaded[name]
-        if name not in self._loading:
-            self._loading[name] = asyncio.create_task(self._load_once(name))
-        return await asyncio.shield(self._loading[name])  # a download outlives an impatient caller
-
-    async def _load_once(self, name: str) -> Model:
         try:
-            model = await load_model(name, self._sources[name], self._pool, self._cache)
+            return await self._once.get(
+                name, lambda: load_model(name, self._sources[name], self._pool, self._folder)
+            )
         except (BundleError, WorkerError, OSError) as error:
             raise FailedPreconditionError(f"model {name!r} can't be loaded: {error}") from error
-        finally:
-            del self._loading[name]
-        self._loaded[name] = model
-        return model
 
 
 def _describe(name: str, model: Model | None) -> ModelInfo:

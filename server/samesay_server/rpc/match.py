@@ -28,6 +28,12 @@ class MatchService:
         results = await self._match(request, texts)
         return await offload_if(len(results) > _QUICK_RESULTS, lambda: _batch_response(results))
 
+    async def get_cache_stats(self, _: pb.GetCacheStatsRequest) -> pb.GetCacheStatsResponse:
+        counts = sorted(self._engine.cache.counts.items())
+        return pb.GetCacheStatsResponse(
+            kinds=[pb.CacheStats(kind=kind, **own) for kind, own in counts]
+        )
+
     async def _match(
         self, request: pb.MatchRequest | pb.BatchMatchRequest, texts: list[str]
     ) -> list[Result]:
@@ -38,7 +44,7 @@ class MatchService:
                 f"texts times top_k is {len(texts) * top_k:,}; the limit is {limits.BATCH_HITS:,}"
             )
         where = checks.check_where(wire.read_struct(request.where))
-        options = Options(top_k, request.method, where, request.model)
+        options = Options(top_k, request.method, where, request.model, request.skip_cache)
         view = await self._engine.views.get(name, request.min_revision)
         return await self._engine.matcher.match(view, texts, options)
 

@@ -16,7 +16,7 @@ from samesay_cli.query_files import read_queries
 from samesay_cli.report import html_report, print_report
 from samesay_cli.tasks import Task
 
-_METHODS = ["auto", "bm25", "embedding", "sotm"]
+_METHODS = ["auto", "bm25", "embedding", "sotm", "ssf"]
 
 
 def evaluate(

@@ -1,12 +1,12 @@
 """`samesay export`."""
 
-import logging
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 import samesay
+from samesay_cli.output import show_export_progress
 
 
 def export(
@@ -21,8 +21,7 @@ def export(
     from samesay_export.export import export as write_bundle
     from samesay_workers.bundle import ERROR_LIMITS
 
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("samesay_export").setLevel(logging.INFO)
+    show_export_progress()
     try:
         manifest = write_bundle(source, out, precision).manifest
     except ExportError as error:

@@ -17,7 +17,7 @@ _WIDTH = 100
 def match(
     texts: Annotated[list[str], Argument(metavar="TEXT...", help="One or more questions.")],
     collection: CollectionOption,
-    method: Annotated[str, Option(metavar="auto|bm25|embedding|sotm")] = "auto",
+    method: Annotated[str, Option(metavar="auto|bm25|embedding|sotm|ssf")] = "auto",
     top_k: Annotated[int, Option(metavar="K", help="The most hits.")] = limits.DEFAULT_TOP_K,
     where: Annotated[
         str | None, Option(metavar="JSON", help='A metadata filter, such as {"team": "cards"}.')

@@ -25,9 +25,15 @@ def serve(
     ] = None,
     model: Annotated[
         list[str] | None,
-        Option(metavar="NAME=SOURCE", help="Register a bundle, checkpoint or Hugging Face model."),
+        Option(metavar="NAME=SOURCE", help="Register a model, or a word2vec file."),
     ] = None,
-    cache: Annotated[
+    redis: Annotated[
+        str | None, Option(metavar="URL", help="A Redis for the cache that servers share.")
+    ] = None,
+    cache_mb: Annotated[
+        int | None, Option(metavar="MIB", help="The cache in memory. [default: 64]")
+    ] = None,
+    model_cache: Annotated[
         Path | None, Option(metavar="DIR", help="Where exported models are kept.")
     ] = None,
 ) -> None:
@@ -44,6 +50,8 @@ def serve(
             device=device,
             database=database,
             model=model or None,
-            cache=cache,
+            redis=redis,
+            cache_mb=cache_mb,
+            model_cache=model_cache,
         )
     )

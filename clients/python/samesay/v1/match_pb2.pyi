@@ -52,7 +52,7 @@ class MatchResult(_message.Message):
     def __init__(self, decision: _Optional[_Union[Decision, str]] = ..., hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., truncated: _Optional[bool] = ..., revision: _Optional[int] = ...) -> None: ...
 
 class MatchRequest(_message.Message):
-    __slots__ = ("collection", "text", "top_k", "method", "where", "min_revision", "model")
+    __slots__ = ("collection", "text", "top_k", "method", "where", "min_revision", "model", "skip_cache")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     TOP_K_FIELD_NUMBER: _ClassVar[int]
@@ -60,6 +60,7 @@ class MatchRequest(_message.Message):
     WHERE_FIELD_NUMBER: _ClassVar[int]
     MIN_REVISION_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
+    SKIP_CACHE_FIELD_NUMBER: _ClassVar[int]
     collection: str
     text: str
     top_k: int
@@ -67,7 +68,8 @@ class MatchRequest(_message.Message):
     where: _struct_pb2.Struct
     min_revision: int
     model: str
-    def __init__(self, collection: _Optional[str] = ..., text: _Optional[str] = ..., top_k: _Optional[int] = ..., method: _Optional[str] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., min_revision: _Optional[int] = ..., model: _Optional[str] = ...) -> None: ...
+    skip_cache: bool
+    def __init__(self, collection: _Optional[str] = ..., text: _Optional[str] = ..., top_k: _Optional[int] = ..., method: _Optional[str] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., min_revision: _Optional[int] = ..., model: _Optional[str] = ..., skip_cache: _Optional[bool] = ...) -> None: ...
 
 class MatchResponse(_message.Message):
     __slots__ = ("result",)
@@ -76,7 +78,7 @@ class MatchResponse(_message.Message):
     def __init__(self, result: _Optional[_Union[MatchResult, _Mapping]] = ...) -> None: ...
 
 class BatchMatchRequest(_message.Message):
-    __slots__ = ("collection", "texts", "top_k", "method", "where", "min_revision", "model")
+    __slots__ = ("collection", "texts", "top_k", "method", "where", "min_revision", "model", "skip_cache")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     TEXTS_FIELD_NUMBER: _ClassVar[int]
     TOP_K_FIELD_NUMBER: _ClassVar[int]
@@ -84,6 +86,7 @@ class BatchMatchRequest(_message.Message):
     WHERE_FIELD_NUMBER: _ClassVar[int]
     MIN_REVISION_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
+    SKIP_CACHE_FIELD_NUMBER: _ClassVar[int]
     collection: str
     texts: _containers.RepeatedScalarFieldContainer[str]
     top_k: int
@@ -91,10 +94,35 @@ class BatchMatchRequest(_message.Message):
     where: _struct_pb2.Struct
     min_revision: int
     model: str
-    def __init__(self, collection: _Optional[str] = ..., texts: _Optional[_Iterable[str]] = ..., top_k: _Optional[int] = ..., method: _Optional[str] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., min_revision: _Optional[int] = ..., model: _Optional[str] = ...) -> None: ...
+    skip_cache: bool
+    def __init__(self, collection: _Optional[str] = ..., texts: _Optional[_Iterable[str]] = ..., top_k: _Optional[int] = ..., method: _Optional[str] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., min_revision: _Optional[int] = ..., model: _Optional[str] = ..., skip_cache: _Optional[bool] = ...) -> None: ...
 
 class BatchMatchResponse(_message.Message):
     __slots__ = ("results",)
     RESULTS_FIELD_NUMBER: _ClassVar[int]
     results: _containers.RepeatedCompositeFieldContainer[MatchResult]
     def __init__(self, results: _Optional[_Iterable[_Union[MatchResult, _Mapping]]] = ...) -> None: ...
+
+class CacheStats(_message.Message):
+    __slots__ = ("kind", "memory_hits", "redis_hits", "joined", "misses")
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_HITS_FIELD_NUMBER: _ClassVar[int]
+    REDIS_HITS_FIELD_NUMBER: _ClassVar[int]
+    JOINED_FIELD_NUMBER: _ClassVar[int]
+    MISSES_FIELD_NUMBER: _ClassVar[int]
+    kind: str
+    memory_hits: int
+    redis_hits: int
+    joined: int
+    misses: int
+    def __init__(self, kind: _Optional[str] = ..., memory_hits: _Optional[int] = ..., redis_hits: _Optional[int] = ..., joined: _Optional[int] = ..., misses: _Optional[int] = ...) -> None: ...
+
+class GetCacheStatsRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class GetCacheStatsResponse(_message.Message):
+    __slots__ = ("kinds",)
+    KINDS_FIELD_NUMBER: _ClassVar[int]
+    kinds: _containers.RepeatedCompositeFieldContainer[CacheStats]
+    def __init__(self, kinds: _Optional[_Iterable[_Union[CacheStats, _Mapping]]] = ...) -> None: ...

@@ -45,6 +45,11 @@ class MatchServiceStub:
                 request_serializer=samesay_dot_v1_dot_match__pb2.BatchMatchRequest.SerializeToString,
                 response_deserializer=samesay_dot_v1_dot_match__pb2.BatchMatchResponse.FromString,
                 _registered_method=True)
+        self.GetCacheStats = channel.unary_unary(
+                '/samesay.v1.MatchService/GetCacheStats',
+                request_serializer=samesay_dot_v1_dot_match__pb2.GetCacheStatsRequest.SerializeToString,
+                response_deserializer=samesay_dot_v1_dot_match__pb2.GetCacheStatsResponse.FromString,
+                _registered_method=True)
 
 
 class MatchServiceServicer:
@@ -65,6 +70,13 @@ class MatchServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetCacheStats(self, request, context):
+        """Counts this server's cache hits and misses since it started.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_MatchServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -77,6 +89,11 @@ def add_MatchServiceServicer_to_server(servicer, server):
                     servicer.BatchMatch,
                     request_deserializer=samesay_dot_v1_dot_match__pb2.BatchMatchRequest.FromString,
                     response_serializer=samesay_dot_v1_dot_match__pb2.BatchMatchResponse.SerializeToString,
+            ),
+            'GetCacheStats': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCacheStats,
+                    request_deserializer=samesay_dot_v1_dot_match__pb2.GetCacheStatsRequest.FromString,
+                    response_serializer=samesay_dot_v1_dot_match__pb2.GetCacheStatsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -134,6 +151,33 @@ class MatchService:
             '/samesay.v1.MatchService/BatchMatch',
             samesay_dot_v1_dot_match__pb2.BatchMatchRequest.SerializeToString,
             samesay_dot_v1_dot_match__pb2.BatchMatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCacheStats(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/samesay.v1.MatchService/GetCacheStats',
+            samesay_dot_v1_dot_match__pb2.GetCacheStatsRequest.SerializeToString,
+            samesay_dot_v1_dot_match__pb2.GetCacheStatsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bsamesay/v1/similarity.proto\x12\nsamesay.v1\"\x1c\n\x04Pair\x12\t\n\x01\x61\x18\x01 \x01(\t\x12\t\n\x01\x62\x18\x02 \x01(\t\"-\n\tPairScore\x12\r\n\x05score\x18\x01 \x01(\x01\x12\x11\n\ttruncated\x18\x02 \x01(\x08\"S\n\x11ScorePairsRequest\x12\x1f\n\x05pairs\x18\x01 \x03(\x0b\x32\x10.samesay.v1.Pair\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\r\n\x05model\x18\x03 \x01(\t\";\n\x12ScorePairsResponse\x12%\n\x06scores\x18\x01 \x03(\x0b\x32\x15.samesay.v1.PairScore\"Y\n\x0bRankRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\r\n\x05texts\x18\x02 \x03(\t\x12\x0e\n\x06method\x18\x03 \x01(\t\x12\r\n\x05model\x18\x04 \x01(\t\x12\r\n\x05top_k\x18\x05 \x01(\x05\"=\n\nRankedText\x12\r\n\x05index\x18\x01 \x01(\x05\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x11\n\ttruncated\x18\x03 \x01(\x08\"7\n\x0cRankResponse\x12\'\n\x07ranking\x18\x01 \x03(\x0b\x32\x16.samesay.v1.RankedText\"o\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06loaded\x18\x02 \x01(\x08\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x11\n\tprecision\x18\x04 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x05 \x01(\t\x12\x12\n\nmax_tokens\x18\x06 \x01(\x05\"\x13\n\x11ListModelsRequest\"7\n\x12ListModelsResponse\x12!\n\x06models\x18\x01 \x03(\x0b\x32\x11.samesay.v1.Model2\xe8\x01\n\x11SimilarityService\x12K\n\nScorePairs\x12\x1d.samesay.v1.ScorePairsRequest\x1a\x1e.samesay.v1.ScorePairsResponse\x12\x39\n\x04Rank\x12\x17.samesay.v1.RankRequest\x1a\x18.samesay.v1.RankResponse\x12K\n\nListModels\x12\x1d.samesay.v1.ListModelsRequest\x1a\x1e.samesay.v1.ListModelsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bsamesay/v1/similarity.proto\x12\nsamesay.v1\"\x1c\n\x04Pair\x12\t\n\x01\x61\x18\x01 \x01(\t\x12\t\n\x01\x62\x18\x02 \x01(\t\"4\n\x08WordPair\x12\t\n\x01\x61\x18\x01 \x01(\t\x12\t\n\x01\x62\x18\x02 \x01(\t\x12\x12\n\nsimilarity\x18\x03 \x01(\x01\"W\n\tPairScore\x12\r\n\x05score\x18\x01 \x01(\x01\x12\x11\n\ttruncated\x18\x02 \x01(\x08\x12(\n\nword_pairs\x18\x03 \x03(\x0b\x32\x14.samesay.v1.WordPair\"\x9b\x01\n\x11ScorePairsRequest\x12\x1f\n\x05pairs\x18\x01 \x03(\x0b\x32\x10.samesay.v1.Pair\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\r\n\x05model\x18\x03 \x01(\t\x12\x10\n\x08strategy\x18\x04 \x01(\t\x12\x0f\n\x07weights\x18\x05 \x01(\t\x12\x0f\n\x07\x65xplain\x18\x06 \x01(\x08\x12\x12\n\nskip_cache\x18\x07 \x01(\x08\";\n\x12ScorePairsResponse\x12%\n\x06scores\x18\x01 \x03(\x0b\x32\x15.samesay.v1.PairScore\"\xb3\x01\n\x0bRankRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\r\n\x05texts\x18\x02 \x03(\t\x12\x0e\n\x06method\x18\x03 \x01(\t\x12\r\n\x05model\x18\x04 \x01(\t\x12\r\n\x05top_k\x18\x05 \x01(\x05\x12\x10\n\x08\x64ocument\x18\x06 \x01(\t\x12\x10\n\x08strategy\x18\x07 \x01(\t\x12\x0f\n\x07weights\x18\x08 \x01(\t\x12\x0f\n\x07\x65xplain\x18\t \x01(\x08\x12\x12\n\nskip_cache\x18\n \x01(\x08\"\x83\x01\n\nRankedText\x12\r\n\x05index\x18\x01 \x01(\x05\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x11\n\ttruncated\x18\x03 \x01(\x08\x12(\n\nword_pairs\x18\x04 \x03(\x0b\x32\x14.samesay.v1.WordPair\x12\r\n\x05start\x18\x05 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x06 \x01(\x05\"7\n\x0cRankResponse\x12\'\n\x07ranking\x18\x01 \x03(\x0b\x32\x16.samesay.v1.RankedText\"o\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06loaded\x18\x02 \x01(\x08\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x11\n\tprecision\x18\x04 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x05 \x01(\t\x12\x12\n\nmax_tokens\x18\x06 \x01(\x05\"\x13\n\x11ListModelsRequest\"7\n\x12ListModelsResponse\x12!\n\x06models\x18\x01 \x03(\x0b\x32\x11.samesay.v1.Model2\xe8\x01\n\x11SimilarityService\x12K\n\nScorePairs\x12\x1d.samesay.v1.ScorePairsRequest\x1a\x1e.samesay.v1.ScorePairsResponse\x12\x39\n\x04Rank\x12\x17.samesay.v1.RankRequest\x1a\x18.samesay.v1.RankResponse\x12K\n\nListModels\x12\x1d.samesay.v1.ListModelsRequest\x1a\x1e.samesay.v1.ListModelsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,24 +33,26 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_PAIR']._serialized_start=43
   _globals['_PAIR']._serialized_end=71
-  _globals['_PAIRSCORE']._serialized_start=73
-  _globals['_PAIRSCORE']._serialized_end=118
-  _globals['_SCOREPAIRSREQUEST']._serialized_start=120
-  _globals['_SCOREPAIRSREQUEST']._serialized_end=203
-  _globals['_SCOREPAIRSRESPONSE']._serialized_start=205
-  _globals['_SCOREPAIRSRESPONSE']._serialized_end=264
-  _globals['_RANKREQUEST']._serialized_start=266
-  _globals['_RANKREQUEST']._serialized_end=355
-  _globals['_RANKEDTEXT']._serialized_start=357
-  _globals['_RANKEDTEXT']._serialized_end=418
-  _globals['_RANKRESPONSE']._serialized_start=420
-  _globals['_RANKRESPONSE']._serialized_end=475
-  _globals['_MODEL']._serialized_start=477
-  _globals['_MODEL']._serialized_end=588
-  _globals['_LISTMODELSREQUEST']._serialized_start=590
-  _globals['_LISTMODELSREQUEST']._serialized_end=609
-  _globals['_LISTMODELSRESPONSE']._serialized_start=611
-  _globals['_LISTMODELSRESPONSE']._serialized_end=666
-  _globals['_SIMILARITYSERVICE']._serialized_start=669
-  _globals['_SIMILARITYSERVICE']._serialized_end=901
+  _globals['_WORDPAIR']._serialized_start=73
+  _globals['_WORDPAIR']._serialized_end=125
+  _globals['_PAIRSCORE']._serialized_start=127
+  _globals['_PAIRSCORE']._serialized_end=214
+  _globals['_SCOREPAIRSREQUEST']._serialized_start=217
+  _globals['_SCOREPAIRSREQUEST']._serialized_end=372
+  _globals['_SCOREPAIRSRESPONSE']._serialized_start=374
+  _globals['_SCOREPAIRSRESPONSE']._serialized_end=433
+  _globals['_RANKREQUEST']._serialized_start=436
+  _globals['_RANKREQUEST']._serialized_end=615
+  _globals['_RANKEDTEXT']._serialized_start=618
+  _globals['_RANKEDTEXT']._serialized_end=749
+  _globals['_RANKRESPONSE']._serialized_start=751
+  _globals['_RANKRESPONSE']._serialized_end=806
+  _globals['_MODEL']._serialized_start=808
+  _globals['_MODEL']._serialized_end=919
+  _globals['_LISTMODELSREQUEST']._serialized_start=921
+  _globals['_LISTMODELSREQUEST']._serialized_end=940
+  _globals['_LISTMODELSRESPONSE']._serialized_start=942
+  _globals['_LISTMODELSRESPONSE']._serialized_end=997
+  _globals['_SIMILARITYSERVICE']._serialized_start=1000
+  _globals['_SIMILARITYSERVICE']._serialized_end=1232
 # @@protoc_insertion_point(module_scope)

@@ -14,23 +14,43 @@ class Pair(_message.Message):
     b: str
     def __init__(self, a: _Optional[str] = ..., b: _Optional[str] = ...) -> None: ...
 
+class WordPair(_message.Message):
+    __slots__ = ("a", "b", "similarity")
+    A_FIELD_NUMBER: _ClassVar[int]
+    B_FIELD_NUMBER: _ClassVar[int]
+    SIMILARITY_FIELD_NUMBER: _ClassVar[int]
+    a: str
+    b: str
+    similarity: float
+    def __init__(self, a: _Optional[str] = ..., b: _Optional[str] = ..., similarity: _Optional[float] = ...) -> None: ...
+
 class PairScore(_message.Message):
-    __slots__ = ("score", "truncated")
+    __slots__ = ("score", "truncated", "word_pairs")
     SCORE_FIELD_NUMBER: _ClassVar[int]
     TRUNCATED_FIELD_NUMBER: _ClassVar[int]
+    WORD_PAIRS_FIELD_NUMBER: _ClassVar[int]
     score: float
     truncated: bool
-    def __init__(self, score: _Optional[float] = ..., truncated: _Optional[bool] = ...) -> None: ...
+    word_pairs: _containers.RepeatedCompositeFieldContainer[WordPair]
+    def __init__(self, score: _Optional[float] = ..., truncated: _Optional[bool] = ..., word_pairs: _Optional[_Iterable[_Union[WordPair, _Mapping]]] = ...) -> None: ...
 
 class ScorePairsRequest(_message.Message):
-    __slots__ = ("pairs", "method", "model")
+    __slots__ = ("pairs", "method", "model", "strategy", "weights", "explain", "skip_cache")
     PAIRS_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
+    STRATEGY_FIELD_NUMBER: _ClassVar[int]
+    WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    EXPLAIN_FIELD_NUMBER: _ClassVar[int]
+    SKIP_CACHE_FIELD_NUMBER: _ClassVar[int]
     pairs: _containers.RepeatedCompositeFieldContainer[Pair]
     method: str
     model: str
-    def __init__(self, pairs: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., method: _Optional[str] = ..., model: _Optional[str] = ...) -> None: ...
+    strategy: str
+    weights: str
+    explain: bool
+    skip_cache: bool
+    def __init__(self, pairs: _Optional[_Iterable[_Union[Pair, _Mapping]]] = ..., method: _Optional[str] = ..., model: _Optional[str] = ..., strategy: _Optional[str] = ..., weights: _Optional[str] = ..., explain: _Optional[bool] = ..., skip_cache: _Optional[bool] = ...) -> None: ...
 
 class ScorePairsResponse(_message.Message):
     __slots__ = ("scores",)
@@ -39,28 +59,44 @@ class ScorePairsResponse(_message.Message):
     def __init__(self, scores: _Optional[_Iterable[_Union[PairScore, _Mapping]]] = ...) -> None: ...
 
 class RankRequest(_message.Message):
-    __slots__ = ("query", "texts", "method", "model", "top_k")
+    __slots__ = ("query", "texts", "method", "model", "top_k", "document", "strategy", "weights", "explain", "skip_cache")
     QUERY_FIELD_NUMBER: _ClassVar[int]
     TEXTS_FIELD_NUMBER: _ClassVar[int]
     METHOD_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     TOP_K_FIELD_NUMBER: _ClassVar[int]
+    DOCUMENT_FIELD_NUMBER: _ClassVar[int]
+    STRATEGY_FIELD_NUMBER: _ClassVar[int]
+    WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    EXPLAIN_FIELD_NUMBER: _ClassVar[int]
+    SKIP_CACHE_FIELD_NUMBER: _ClassVar[int]
     query: str
     texts: _containers.RepeatedScalarFieldContainer[str]
     method: str
     model: str
     top_k: int
-    def __init__(self, query: _Optional[str] = ..., texts: _Optional[_Iterable[str]] = ..., method: _Optional[str] = ..., model: _Optional[str] = ..., top_k: _Optional[int] = ...) -> None: ...
+    document: str
+    strategy: str
+    weights: str
+    explain: bool
+    skip_cache: bool
+    def __init__(self, query: _Optional[str] = ..., texts: _Optional[_Iterable[str]] = ..., method: _Optional[str] = ..., model: _Optional[str] = ..., top_k: _Optional[int] = ..., document: _Optional[str] = ..., strategy: _Optional[str] = ..., weights: _Optional[str] = ..., explain: _Optional[bool] = ..., skip_cache: _Optional[bool] = ...) -> None: ...
 
 class RankedText(_message.Message):
-    __slots__ = ("index", "score", "truncated")
+    __slots__ = ("index", "score", "truncated", "word_pairs", "start", "end")
     INDEX_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     TRUNCATED_FIELD_NUMBER: _ClassVar[int]
+    WORD_PAIRS_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
     index: int
     score: float
     truncated: bool
-    def __init__(self, index: _Optional[int] = ..., score: _Optional[float] = ..., truncated: _Optional[bool] = ...) -> None: ...
+    word_pairs: _containers.RepeatedCompositeFieldContainer[WordPair]
+    start: int
+    end: int
+    def __init__(self, index: _Optional[int] = ..., score: _Optional[float] = ..., truncated: _Optional[bool] = ..., word_pairs: _Optional[_Iterable[_Union[WordPair, _Mapping]]] = ..., start: _Optional[int] = ..., end: _Optional[int] = ...) -> None: ...
 
 class RankResponse(_message.Message):
     __slots__ = ("ranking",)

@@ -64,7 +64,7 @@ class SimilarityServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Rank(self, request, context):
-        """Orders texts by how close each is to a query.
+        """Orders texts, or the sentences of a document, by how close each is to a query.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -1,0 +1,88 @@
+"""What each level of the cache gains, through gRPC. It needs redis-server on the PATH.
+
+python benchmarks/cache.py TASK_FOLDER
+"""
+
+import argparse
+import socket
+import subprocess
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+import samesay
+import serving
+from samesay_cli.output import percent, print_table
+from samesay_cli.tasks import Task
+
+NEW_QUERIES, REQUESTS, CLIENTS, ZIPF_EXPONENT = 500, 4_000, 8, 1.0
+
+
+@contextmanager
+def redis_url():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        try:
+            yield f"redis://127.0.0.1:{port}"
+        finally:
+            process.terminate()
+
+
+def latencies(collections, texts):
+    """The median milliseconds of each. They take turns at each text, so drift hits all alike."""
+    times = np.zeros((len(collections), len(texts)))
+    for number, text in enumerate(texts):
+        for turn in np.roll(range(len(collections)), number):
+            start = time.perf_counter()
+            collections[turn].match(text)
+            times[turn, number] = 1000 * (time.perf_counter() - start)
+    return list(map(median, times))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("task", type=Path)
+    task = Task.read(parser.parse_args().task)
+    texts = list(dict.fromkeys(query.text for query in task.queries))
+    new, pool = texts[:NEW_QUERIES], texts[NEW_QUERIES:]
+    chances = 1 / np.arange(1, len(pool) + 1) ** ZIPF_EXPONENT
+    stream = np.random.default_rng(0).choice(pool, REQUESTS, p=chances / chances.sum()).tolist()
+
+    with ExitStack() as stack:
+        levels = {
+            "none": ["--cache-mb=0"],
+            "memory": [],
+            "Redis": ["--cache-mb=0", "--redis", stack.enter_context(redis_url())],
+            "memory and Redis": ["--redis", stack.enter_context(redis_url())],
+        }
+        addresses = [stack.enter_context(serving.server(*options)) for options in levels.values()]
+        clients = [stack.enter_context(samesay.Client(address)) for address in addresses]
+        collections = [stack.enter_context(task.loaded(client)) for client in clients]
+        first = latencies(collections, new)
+        again = [latencies([collection], new)[0] for collection in collections]
+        rows = []
+        for n, (name, client) in enumerate(zip(levels, clients, strict=True)):
+            before = client.cache_stats()["result"].misses
+            _, seconds = serving.closed_loop(
+                client.address, collections[n].name, stream, "auto", CLIENTS
+            )
+            hits = 1 - (client.cache_stats()["result"].misses - before) / REQUESTS
+            rows.append(
+                (
+                    name,
+                    f"{first[n]:.2f}",
+                    f"{again[n]:.2f}",
+                    f"{REQUESTS / seconds:,.0f}",
+                    percent(hits),
+                )
+            )
+    print_table(("cache", "new, ms", "repeated, ms", "Zipf, a second", "not computed"), rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Trains models. It needs the `train` extra."""

@@ -1,0 +1,67 @@
+"""A text's words as SSF sees them, and their weights from fixed tables of word frequencies."""
+
+import functools
+import math
+from collections import Counter
+from collections.abc import Callable
+
+from samesay_methods.glossary import Phrasing
+from samesay_methods.memo import memoised_if_short
+from samesay_methods.normalise import has_han
+from samesay_methods.segment import chinese_segmenter, dictionary_count, spellings, stem
+from samesay_methods.word_lists import STOP_WORDS
+
+_RAREST = 1e-7
+_WORDS_IN_A_TEXT = 15
+
+
+def written_words(phrasing: Phrasing) -> list[str]:
+    """A phrasing's words with their endings, since vectors are of words and not of stems."""
+    written = {stem(word): word for word in reversed(spellings(phrasing.text))}
+    return [written.get(word, word) for word in phrasing.words]
+
+
+def frequency_bag(words: list[str]) -> dict[str, float]:
+    """The paper's weights: how often each word comes, with stop words removed."""
+    counts = Counter(word for word in words if stem(word) not in STOP_WORDS)
+    return {word: float(count) for word, count in counts.items()}
+
+
+def idf_bag(words: list[str], idf: Callable[[str], float]) -> dict[str, float]:
+    """Each word once, with stop words removed."""
+    return {word: idf(word) for word in frequency_bag(words)}
+
+
+@memoised_if_short(100_000)
+def general_idf(word: str) -> float:
+    """From the chance that a short text holds the word, so a score never depends on other texts."""
+    if has_han(word):
+        frequency = dictionary_count(word) / chinese_segmenter().total
+    else:
+        frequency = _english().get(word, 0)
+    return math.log1p(1 / (_WORDS_IN_A_TEXT * max(frequency, _RAREST)))
+
+
+def commonest_words(count: int) -> list[str]:
+    """That many of English, from wordfreq, and that many of Chinese, from jieba's dictionary."""
+    english = [word for word in _english() if word.isascii() and word.replace("'", "").isalpha()]
+    counts = chinese_segmenter().FREQ
+    chinese = sorted(
+        (w for w in counts if counts[w] and all(map(has_han, w))), key=lambda w: (-counts[w], w)
+    )
+    return english[:count] + chinese[:count]
+
+
+@functools.cache
+def _english() -> dict[str, float]:
+    """The commonest first."""
+    import wordfreq
+
+    listed = wordfreq.read_cBpack(wordfreq.available_languages("large")["en"])
+    frequencies = (10 ** (-centibels / 100) for centibels in range(len(listed)))
+    return {
+        word: frequency
+        for frequency, words in zip(frequencies, listed, strict=True)
+        if frequency >= _RAREST
+        for word in words
+    }

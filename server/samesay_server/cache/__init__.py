@@ -1,0 +1,1 @@
+"""Caches that are never invalidated: a key names all that its value depends on."""

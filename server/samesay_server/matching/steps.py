@@ -1,0 +1,112 @@
+"""The steps of a Match, from a query's text to its decision."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+
+from samesay_methods.glossary import Phrasing
+from samesay_methods.sameness import are_synonyms
+from samesay_server.matching import verdict
+from samesay_server.matching.conclusion import Conclusion
+from samesay_server.matching.methods import Recalled, Search
+from samesay_server.matching.ranking import Ranking
+from samesay_server.matching.reading import Reading, readings
+from samesay_server.matching.verdict import Scored
+from samesay_server.models.model import Model
+from samesay_server.offload import offload_if
+from samesay_server.records import Weights
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+
+@dataclass(frozen=True)
+class Steps:
+    search: Search
+    method: str
+    weights: Weights
+
+    async def run(self, texts: Sequence[str]) -> list[Conclusion]:
+        queries = await self._each(self._read, texts)
+        every = [reading for _, own in queries for reading in own]
+        phrasings = [reading.phrasing for reading in every]
+        recalled = await self.search.recall(self.method, phrasings, self.weights.whitening)
+        rankings = await self._each(self._rank, zip(every, recalled, strict=True))
+        if self.method == "auto" and self.search.pair_model:
+            rankings = await self._settle_close_calls(rankings, self.search.pair_model)
+        found = await self._each(self._score, zip(every, rankings, strict=True))
+        if self.method in ("auto", "embedding"):
+            await self._excuse_synonyms(found)
+        parts = zip(recalled, found, strict=True)
+        grouped = [(typed, list(islice(parts, len(own)))) for typed, own in queries]
+        return await self._each(self._conclude, grouped)
+
+    async def _each(self, step: Callable[[A], B], items: Iterable[A]) -> list[B]:
+        return await offload_if(self.search.slow, lambda: list(map(step, items)))
+
+    def _read(self, text: str) -> tuple[Phrasing, list[Reading]]:
+        typed = self.search.view.glossary.read(text)
+        return typed, readings(self.search.view, typed) if self.method == "auto" else [
+            Reading(typed)
+        ]
+
+    def _rank(self, item: tuple[Reading, Recalled]) -> Ranking | None:
+        reading, (candidates, _) = item
+        if not len(candidates.rows):
+            return None
+        logits = self.weights.fusion.logits(candidates.signals, candidates.crowding)
+        ranking = Ranking.of(
+            self.search.view, reading.phrasing, self.search.allowed, candidates, logits
+        )
+        return ranking.with_contradiction_settled() if self.method == "auto" else ranking
+
+    async def _settle_close_calls(
+        self, rankings: list[Ranking | None], model: Model
+    ) -> list[Ranking | None]:
+        weight = self.weights.fusion.pair_model
+        asked = await self._each(lambda r: r.close_pairs() if r and weight else [], rankings)
+        answers = await model.run_groups(asked)
+        return [
+            ranking.rescored(logits.values, weight) if ranking and len(logits.values) else ranking
+            for ranking, logits in zip(rankings, answers, strict=True)
+        ]
+
+    def _score(self, item: tuple[Reading, Ranking | None]) -> list[Scored]:
+        reading, ranking = item
+        return verdict.scored(ranking, self.weights.calibration, reading.notes) if ranking else []
+
+    async def _excuse_synonyms(self, found: list[list[Scored]]) -> None:
+        """Where only another word stands in the way of a match, asks the encoder about it."""
+        doubts = [
+            (hits, place, conflict)
+            for hits in found
+            for place, hit in enumerate(hits[:2])
+            if hit.is_held_back and (conflict := hit.conflict) and conflict.may_be_synonym
+        ]
+        outputs = await self.search.encoder.embed(
+            [word for *_, conflict in doubts for word in conflict.words], "query"
+        )
+        for number, (hits, place, (kind, _, pair)) in enumerate(doubts):
+            cosine = float(np.dot(*outputs.values[2 * number : 2 * number + 2]))
+            if are_synonyms(*pair, cosine, kind == "subject") and not all(
+                map(self.search.view.glossary.is_term, pair)
+            ):
+                hits[place] = replace(hits[place], conflict=None)
+
+    def _conclude(self, item: tuple[Phrasing, list[tuple[Recalled, list[Scored]]]]) -> Conclusion:
+        typed, [((candidates, truncated), found), *question] = item
+        if question:
+            found = verdict.merged(self.search.view, found, question[0][1])
+        return verdict.conclusion(
+            self.search.view,
+            typed,
+            self.search.allowed,
+            found,
+            candidates.spare,
+            self.search.top_k,
+            self.weights.calibration,
+            truncated,
+        )

@@ -1,0 +1,1 @@
+"""Word vectors for SSF, and the index of each word's neighbours."""

@@ -1,0 +1,116 @@
+"""A folder of word vectors, with the complete list of each word's neighbours, memory-mapped."""
+
+import itertools
+import json
+import logging
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import faiss
+import numpy as np
+from numpy.typing import NDArray
+
+from samesay_methods.fusion import Vectors
+from samesay_methods.ssf import THRESHOLD, on_grid, similar_in
+
+log = logging.getLogger(__name__)
+
+NEIGHBOUR = np.dtype([("row", "<i4"), ("dot", "<i4")])
+_BLOCK = 256  # words whose neighbours are found at once, which bounds the memory
+_MOST_KEPT_NEIGHBOURS = 500_000
+
+# FAISS uses BLAS, which is seven times faster here, only from this many query components up.
+faiss.cvar.distance_compute_blas_threshold = _BLOCK * 64
+
+
+class WordTable:
+    def __init__(self, folder: Path) -> None:
+        self.words: list[str] = json.loads((folder / "words.json").read_bytes())
+        self.rows = dict(zip(self.words, itertools.count()))
+        self.vectors: Vectors = np.asarray(np.load(folder / "vectors.npy", mmap_mode="r"))
+        self.centres: Vectors = np.load(folder / "centres.npy")
+        self._starts = np.load(folder / "starts.npy")
+        shape = (int(self._starts[-1]),)
+        self._neighbours = np.asarray(np.memmap(folder / "neighbours", NEIGHBOUR, "r", shape=shape))
+        self._kept: dict[str, Mapping[str, int]] = {}
+        self._kept_size = 0
+
+    def neighbours(self, word: str) -> Mapping[str, int]:
+        """Of a word in the table. Lists in recent use are kept as dicts."""
+        if (near := self._kept.get(word)) is None:
+            row = self.rows[word]
+            near = self.named(self._neighbours[self._starts[row] : self._starts[row + 1]])
+            if self._kept_size > _MOST_KEPT_NEIGHBOURS:
+                self._kept, self._kept_size = {}, 0
+            self._kept[word] = near
+            self._kept_size += len(near) + 1
+        return near
+
+    def search(self, vectors: Vectors) -> list[NDArray[np.void]]:
+        """The neighbours in the table of words that are not in it."""
+        found = []
+        for start in range(0, len(vectors), _BLOCK):
+            for dots in vectors[start : start + _BLOCK] @ self.vectors.T:
+                rows = np.flatnonzero(dots >= THRESHOLD)
+                found.append(_neighbour_list(rows, dots[rows]))
+        return found
+
+    def named(self, neighbours: NDArray[np.void]) -> dict[str, int]:
+        return {self.words[row]: dot for row, dot in neighbours.tolist()}
+
+
+def write_table(
+    folder: Path,
+    words: Sequence[str],
+    vectors: Vectors,
+    centres: Vectors,
+    threads: int,
+    stop: threading.Event,
+) -> None:
+    """`centres` is what was subtracted from the vectors. The folder appears whole or not at all."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".build-") as scratch:
+        new = Path(scratch, "table")
+        new.mkdir()
+        vectors = on_grid(vectors)
+        (new / "words.json").write_text(json.dumps(list(words)))
+        np.save(new / "vectors.npy", vectors)
+        np.save(new / "centres.npy", centres)
+        np.save(new / "starts.npy", _write_neighbours(new / "neighbours", vectors, threads, stop))
+        try:
+            new.rename(folder)
+        except OSError:
+            if not folder.is_dir():  # or else another server got there first
+                raise
+
+
+def _write_neighbours(
+    file: Path, vectors: Vectors, threads: int, stop: threading.Event
+) -> NDArray[np.int64]:
+    index = faiss.IndexFlatIP(vectors.shape[1])
+    index.add(vectors)
+    blocks = [vectors[start : start + _BLOCK] for start in range(0, len(vectors), _BLOCK)]
+    sizes, tenths = [np.zeros(1, np.int64)], 0
+    threads = min(threads, 4)  # each may hold a block's whole result
+    with file.open("wb") as out, ThreadPoolExecutor(threads) as pool:
+        for first in range(0, len(blocks), threads):
+            if stop.is_set():
+                raise InterruptedError
+            group = blocks[first : first + threads]
+            for starts, dots, rows in pool.map(similar_in, [index] * len(group), group):
+                _neighbour_list(rows, dots).tofile(out)
+                sizes.append(np.diff(starts))
+            if (done := 10 * first // len(blocks)) > tenths:
+                tenths = done
+                log.info("Finding each word's neighbours: %d%%", 10 * done)
+        out.write(bytes(NEIGHBOUR.itemsize))  # an empty file can't be mapped
+    return np.concatenate(sizes).cumsum()
+
+
+def _neighbour_list(rows: NDArray[np.integer], dots: Vectors) -> NDArray[np.void]:
+    neighbours = np.empty(len(rows), NEIGHBOUR)
+    neighbours["row"], neighbours["dot"] = rows, dots
+    return neighbours

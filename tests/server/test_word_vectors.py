@@ -1,0 +1,145 @@
+import asyncio
+import gzip
+import threading
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+from hypothesis import given
+from hypothesis import strategies as st
+
+import samesay
+import samesay_server
+from samesay_methods import ssf
+from samesay_server.cache.cache import Cache
+from samesay_server.similarity.ssf import STRATEGIES, ssf_scores
+from samesay_server.words.sources import WordVectors
+from samesay_server.words.table import WordTable, write_table
+from samesay_server.words.word2vec import read_word2vec
+from support.servers import run_command
+
+# Few dimensions, so that many words are similar. The first three sit at the threshold and just
+# under it, as seen from "a".
+EDGE = {"a": [4000, 0, 0, 0], "b": [2000, 2000, 2000, 2000], "c": [1999, 2001, 2000, 2000]}
+VECTORS = EDGE | {w: np.random.default_rng(ord(w)).normal(size=4) for w in "defghijkuvwx"}
+VECTORS |= {"y": EDGE["b"], "z": EDGE["a"]}
+IN_TABLE = "abcdefghijk"
+BAGS = st.dictionaries(st.sampled_from([*VECTORS, "42"]), st.floats(0.1, 10), max_size=8)
+
+
+class ListedEncoder:
+    """Gives the words outside the table their vectors from the list above."""
+
+    def cached_in(self, _):
+        return self
+
+    async def embed(self, words, _):
+        return SimpleNamespace(values=np.array([VECTORS[word] for word in words], np.float32))
+
+
+@pytest.fixture(scope="module")
+def by_strategy(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("words") / "table"
+    vectors = np.array([VECTORS[word] for word in IN_TABLE], np.float32)
+    write_table(folder, IN_TABLE, vectors, np.zeros((2, 4), np.float32), 2, threading.Event())
+    words = WordVectors(WordTable(folder), "test", ListedEncoder())
+    return lambda *group: [
+        asyncio.run(ssf_scores([group], words, s, Cache(0)))[0] for s in STRATEGIES
+    ]
+
+
+@given(a=BAGS, seconds=st.lists(BAGS, min_size=1, max_size=3))
+def test_the_three_strategies_agree_exactly_and_company_changes_nothing(by_strategy, a, seconds):
+    indexed, naive, temporary = by_strategy(a, seconds)
+    assert indexed == naive == temporary
+    assert by_strategy(a, seconds[:1])[0] == indexed[:1]
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "matches"),
+    [
+        ("a", "b", True),
+        ("a", "c", False),
+        ("z", "b", True),
+        ("z", "c", False),
+        ("a", "y", True),
+        ("z", "y", True),
+    ],
+)
+def test_the_threshold_falls_the_same_way_in_and_out_of_the_vocabulary(by_strategy, a, b, matches):
+    expected = [(1.0, [(a, b, 0.5)])] if matches else [(0.0, [])]
+    assert by_strategy({a: 1}, [{b: 1}]) == [expected] * 3
+
+
+def test_neighbour_lists_are_complete_across_blocks(tmp_path):
+    words = [f"w{number}" for number in range(700)]
+    vectors = np.random.default_rng(0).normal(size=(700, 80)).astype(np.float32) + 0.9
+    write_table(tmp_path / "t", words, vectors, vectors[:2], 2, threading.Event())
+    table, grid = WordTable(tmp_path / "t"), ssf.on_grid(vectors).astype(np.int64)
+    for word, dots in zip(words, grid @ grid.T, strict=True):
+        assert table.neighbours(word) == {
+            words[n]: dots[n] for n in np.flatnonzero(dots >= ssf.THRESHOLD)
+        }
+
+
+@pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.vec.gz", "v.bin.gz", "headless.txt"])
+def test_files_that_gensim_writes_are_read(tmp_path, name):
+    saved = KeyedVectors(3)
+    saved.add_vectors(["Cat", "貓", "cat"], np.arange(9, dtype=np.float32).reshape(3, 3) + 0.5)
+    saved.save_word2vec_format(
+        str(tmp_path / name), binary=".bin" in name, write_header="headless" not in name
+    )
+    words, vectors = read_word2vec(tmp_path / name)
+    assert words == ["cat", "猫"]
+    assert np.array_equal(vectors, saved.vectors[:2])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("v.txt", b"2 2\na 1 2\nb 1 2 3\n", "line 3: 3 values, where the other words have 2"),
+        ("v.txt", b"a 1 2\n\nb 1\n", "line 3: 1 values"),
+        (
+            "v.txt",
+            b"3 2\na 1 2\nb 1 2\n",
+            "line 4: the header promises 3 words, and the file has 2",
+        ),
+        ("v.txt", b"a 1 2\nb 1 x\n", "line 2: a value is not a number"),
+        ("v.txt", b"a 1 nan\n", "line 1: a value is not finite"),
+        ("v.txt", b"", "line 1: this is not the start"),
+        ("v.bin", b"2 2\na " + bytes(8) + b"\nb " + bytes(5), "line 3: the file is cut short"),
+        ("v.txt.gz", gzip.compress(b"a 1 2\n")[:-9], "line"),
+    ],
+    ids=range(8),
+)
+def test_a_bad_vector_file_is_refused_with_its_line(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(samesay.FailedPreconditionError, match=cause):
+        read_word2vec(tmp_path / name)
+
+
+def test_trained_vectors_are_served_and_have_learned(tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+    topics = [
+        ("blick florp", "purrs naps hunts mice milk"),
+        ("wug dax", "engine wheels road fuel brakes"),
+    ]
+    lines = [
+        " ".join([random.choice(names.split()), *random.choice(context.split(), 4)])
+        for names, context in topics * 3000
+    ]
+    (tmp_path / "corpus.txt").write_text("\n".join(lines))
+    run_command("train", "word-vectors", tmp_path / "corpus.txt", "--out", tmp_path / "v.bin")
+    monkeypatch.setenv("SAMESAY_MODEL_CACHE", str(tmp_path / "cache"))
+    with samesay_server.open(tmp_path / "data", models={"ssf": tmp_path / "v.bin"}) as client:
+        pairs = [("blick", "florp"), ("blick", "wug"), ("unheard", "unheard"), ("car", "auto")]
+        assert client.similarity(pairs, "ssf") == pytest.approx([1, 0, 1, 0])
+        assert ("ssf", "words") in [(model.name, model.kind) for model in client.list_models()]
+
+
+def test_a_corpus_that_is_too_small_is_refused(tmp_path):
+    (tmp_path / "corpus.txt").write_text("too few words")
+    done = run_command("train", "word-vectors", "corpus.txt", cwd=tmp_path, status=2)
+    assert "two or more words" in done.stderr
+    assert [file.name for file in tmp_path.iterdir()] == ["corpus.txt"]
