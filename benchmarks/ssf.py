@@ -3,11 +3,12 @@
     python benchmarks/ssf.py DATA_FOLDER
 
 All run in this process, on the same words and word vectors, from raw text to scores. The encoder
-also has the workers. Times are of a second pass, when the vectors of unseen words are cached.
+also has the workers. Times are the best of a few passes, so the vectors of unseen words are cached.
 """
 
 import argparse
 import asyncio
+import functools
 import gzip
 import json
 import random
@@ -25,10 +26,11 @@ from samesay_cli.output import percent, print_table
 from samesay_methods.fusion import unit
 from samesay_methods.glossary import Glossary
 from samesay_methods.sentences import sentence_spans
-from samesay_methods.word_weights import frequency_bag, general_idf, written_words
+from samesay_methods.word_weights import frequency_bag, general_idf, idf_bag, written_words
 from samesay_server.engine import open_engine
 from samesay_server.settings import Settings
 from samesay_server.similarity.scorer import Options
+from samesay_server.similarity.ssf import ssf_scores
 from samesay_server.words.sources import centred
 
 PAIR_SETS = ["stsb-en/dev", "stsb-en/test", "stsb-zh/dev", "stsb-zh/test", "lcqmc/dev"]
@@ -60,7 +62,7 @@ def wmd(vectors, a, b):
 
 
 async def scorers(engine, texts):
-    """Each takes pairs, and gives their scores."""
+    """The peers' word vectors, and functions that take pairs and give their scores."""
     source = await engine.words.named("")
     words = sorted({word for text in texts for word in content_words(text)})
     encoded = (await source.encoder.embed(words, "query")).values
@@ -82,7 +84,7 @@ async def scorers(engine, texts):
 
         return score
 
-    return {name: served(options) for name, options in SERVED.items()} | {
+    return vectors, {name: served(options) for name, options in SERVED.items()} | {
         "WJ": peer(wj),
         "WMD": peer(wmd),
     }
@@ -99,7 +101,7 @@ async def timed(score, requests, passes):
 
 
 def passes_for(name):
-    return 4 if name.startswith("SSF") else 2 if name == "WJ" else 1
+    return 1 if name == "encoder" else 3
 
 
 async def on_pairs(engine, file):
@@ -107,10 +109,40 @@ async def on_pairs(engine, file):
         rows = [line.rstrip("\n").split("\t") for line in lines][:PAIRS]
     pairs, labels = [tuple(row[:2]) for row in rows], [float(row[2]) for row in rows]
     cells = {}
-    for name, score in (await scorers(engine, [text for pair in pairs for text in pair])).items():
+    for name, score in (await scorers(engine, [text for pair in pairs for text in pair]))[
+        1
+    ].items():
         (scores,), rate = await timed(score, [pairs], passes_for(name))
         cells[name] = f"{percent(spearmanr(scores, labels)[0])} ({rate:,.0f})"
     return cells
+
+
+async def from_words(engine, vectors, requests):
+    """Pairs a second for the comparison alone, with texts already cut into weighted words."""
+    source = await engine.words.named("")
+
+    def bag(text):
+        return idf_bag(content_words(text), general_idf)
+
+    groups = [[(bag(pairs[0][0]), [bag(b) for _, b in pairs])] for pairs in requests]
+    count = sum(map(len, requests)) / len(groups)
+
+    def peer(measure):
+        async def score(group):
+            return [measure(vectors, list(a), list(b)) for a, own in group for b in own if a and b]
+
+        return score
+
+    scores = {
+        name: functools.partial(
+            ssf_scores, vectors=source, strategy=options.strategy, cache=engine.cache
+        )
+        for name, options in SERVED.items()
+        if options.strategy
+    } | {"WJ": peer(wj), "WMD": peer(wmd)}
+    return {
+        name: f"{count * (await timed(score, groups, 3))[1]:,.0f}" for name, score in scores.items()
+    }
 
 
 async def on_articles(engine, file):
@@ -125,20 +157,20 @@ async def on_articles(engine, file):
         [(titles[n], s) for other in range(OTHERS, -1, -1) for s in bodies[(n + other) % ARTICLES]]
         for n in range(TITLES)
     ]
-    cells = {}
-    for name, score in (
-        await scorers(engine, titles + [s for body in bodies for s in body])
-    ).items():
-        _, rate = await timed(score, own, passes_for(name))
-        found = None
-        if name not in ("SSFN", "SSFT", "encoder"):
+    vectors, named = await scorers(engine, titles + [s for body in bodies for s in body])
+    del named["encoder"], named["SSFP, paper's weights"]
+    columns = {"own first": {}, "from text": {}}
+    for name, score in named.items():
+        columns["from text"][name] = f"{(await timed(score, own, 3))[1]:,.0f}"
+        columns["own first"][name] = "as SSFP"
+        if name not in ("SSFN", "SSFT"):
             scores, _ = await timed(score, mixed, 1)
             # Its own sentences come last, so a tie counts against it.
-            found = fmean(
-                np.argmax(s) >= len(s) - len(body) for s, body in zip(scores, bodies, strict=False)
-            )
-        cells[name] = f"{percent(found)} ({rate:,.0f})"
-    return cells
+            found = [np.argmax(s) >= len(s) - len(b) for s, b in zip(scores, bodies, strict=False)]
+            columns["own first"][name] = percent(fmean(found))
+    columns["from words"] = await from_words(engine, vectors, own)
+    columns["from words, 21 articles"] = await from_words(engine, vectors, mixed[:15])
+    return columns
 
 
 def show(title, columns):
@@ -156,10 +188,8 @@ async def main():
         async with open_engine(Settings(data=Path(scratch))) as engine:
             pairs = {n: await on_pairs(engine, data / f"pairs/{n}.tsv.gz") for n in PAIR_SETS}
             show("Spearman (pairs a second)", pairs)
-            articles = {
-                n: await on_articles(engine, data / f"articles/{n}.jsonl.gz") for n in ARTICLE_SETS
-            }
-            show("own sentence first (pairs a second)", articles)
+            for name in ARTICLE_SETS:
+                show(name, await on_articles(engine, data / f"articles/{name}.jsonl.gz"))
 
 
 if __name__ == "__main__":

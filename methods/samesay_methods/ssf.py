@@ -25,6 +25,10 @@ Bag = Mapping[str, float]
 Links = dict[str, list[tuple[int, str]]]
 """For words of the second text, the dot product with each word of the first that is similar."""
 
+NEIGHBOUR = np.dtype([("row", "<i4"), ("dot", "<i4")])
+Neighbours = NDArray[np.void]
+"""All the words of a vocabulary that are similar to one word, in order of row."""
+
 Lookup = Callable[[Collection[str]], tuple[list[str], Vectors]]
 """Those of some words that have vectors, and their vectors."""
 
@@ -44,10 +48,13 @@ def ssf(a: Bag, b: Bag, links: Links) -> tuple[float, list[WordPair]]:
 
     Words match one to one: equal words first, then the most similar, then in alphabetical order.
     """
+    linked = links.keys() & b.keys()
     pairs = [WordPair(word, word, 1.0) for word in a if word in b]
+    if not (pairs or linked):
+        return 0.0, pairs
     similar = [
         (-dot, first, second)
-        for second in links.keys() & b.keys()
+        for second in linked
         if second not in a
         for dot, first in links[second]
         if first not in b
@@ -83,12 +90,15 @@ def temporary_links(a: Collection[str], b: Collection[str], lookup: Lookup) -> L
     return _links(a_words, b_words, rows, columns, dots)
 
 
-def indexed_links(neighbours: Mapping[str, Mapping[str, int]], b: Collection[str]) -> Links:
-    """SSFP: no vectors, only the ready lists of the neighbours of the first text's words."""
+def indexed_links(a: Mapping[str, Neighbours], b: Sequence[str], b_rows: Sequence[int]) -> Links:
+    """SSFP: no vectors, only a search for the second text's words in each first word's list."""
     links: Links = {}
-    for first, near in neighbours.items():
-        for second in near.keys() & b:
-            links.setdefault(second, []).append((near[second], first))
+    wanted = np.array(b_rows, np.int32)
+    for first, near in a.items():
+        if len(near):
+            found = near.take(near["row"].searchsorted(wanted), mode="clip")
+            for place in (found["row"] == wanted).nonzero()[0].tolist():
+                links.setdefault(b[place], []).append((found.item(place)[1], first))
     return links
 
 

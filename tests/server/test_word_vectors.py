@@ -78,9 +78,8 @@ def test_neighbour_lists_are_complete_across_blocks(tmp_path):
     write_table(tmp_path / "t", words, vectors, vectors[:2], 2, threading.Event())
     table, grid = WordTable(tmp_path / "t"), ssf.on_grid(vectors).astype(np.int64)
     for word, dots in zip(words, grid @ grid.T, strict=True):
-        assert table.neighbours(word) == {
-            words[n]: dots[n] for n in np.flatnonzero(dots >= ssf.THRESHOLD)
-        }
+        expected = [(n, dots[n]) for n in np.flatnonzero(dots >= ssf.THRESHOLD)]
+        assert table.neighbours(word).tolist() == expected
 
 
 @pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.vec.gz", "v.bin.gz", "headless.txt"])

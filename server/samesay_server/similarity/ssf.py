@@ -1,17 +1,17 @@
 """Runs SSF on a request: finds vectors for its unseen words, then links and scores each pair."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from samesay_methods import ssf
 from samesay_methods.fusion import Vectors
-from samesay_methods.ssf import Bag, Links, WordPair
+from samesay_methods.ssf import NEIGHBOUR, Bag, Links, Neighbours, WordPair
 from samesay_server.cache.cache import Cache
 from samesay_server.offload import offload_if
 from samesay_server.words.sources import WordVectors, centred
-from samesay_server.words.table import NEIGHBOUR, WordTable
+from samesay_server.words.table import WordTable
 
 STRATEGIES = ("indexed", "naive", "temporary")
 _QUICK_WORDS = 300
@@ -80,15 +80,17 @@ class _Words:
 
     def _indexed_links(self, a: Bag, b_words: set[str]) -> Links:
         """The lists name only words of the table, so the second texts' unseen words use vectors."""
-        links = ssf.indexed_links({word: self._neighbours(word) for word in a}, b_words)
+        rows, seconds = self.table.rows, list(b_words)
+        lists = {word: self._neighbours(word) for word in a}
+        links = ssf.indexed_links(lists, seconds, [rows.get(word, -1) for word in seconds])
         if unseen := self.unseen.keys() & b_words:
             links |= ssf.naive_links(a, unseen, self._lookup)
         return links
 
-    def _neighbours(self, word: str) -> Mapping[str, int]:
+    def _neighbours(self, word: str) -> Neighbours:
         if word in self.table.rows:
             return self.table.neighbours(word)
-        return self.table.named(np.frombuffer(self.lists.get(word, b""), NEIGHBOUR))
+        return np.frombuffer(self.lists.get(word, b""), NEIGHBOUR)
 
     def _lookup(self, words: Collection[str]) -> tuple[list[str], Vectors]:
         rows = self.table.rows

@@ -5,7 +5,7 @@ import json
 import logging
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,13 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesay_methods.fusion import Vectors
-from samesay_methods.ssf import THRESHOLD, on_grid, similar_in
+from samesay_methods.ssf import NEIGHBOUR, THRESHOLD, Neighbours, on_grid, similar_in
 
 log = logging.getLogger(__name__)
 
-NEIGHBOUR = np.dtype([("row", "<i4"), ("dot", "<i4")])
 _BLOCK = 256  # words whose neighbours are found at once, which bounds the memory
-_MOST_KEPT_NEIGHBOURS = 500_000
 
 # FAISS uses BLAS, which is seven times faster here, only from this many query components up.
 faiss.cvar.distance_compute_blas_threshold = _BLOCK * 64
@@ -32,24 +30,15 @@ class WordTable:
         self.rows = dict(zip(self.words, itertools.count()))
         self.vectors: Vectors = np.asarray(np.load(folder / "vectors.npy", mmap_mode="r"))
         self.centres: Vectors = np.load(folder / "centres.npy")
-        self._starts = np.load(folder / "starts.npy")
-        shape = (int(self._starts[-1]),)
+        self._starts: list[int] = np.load(folder / "starts.npy").tolist()
+        shape = (self._starts[-1],)
         self._neighbours = np.asarray(np.memmap(folder / "neighbours", NEIGHBOUR, "r", shape=shape))
-        self._kept: dict[str, Mapping[str, int]] = {}
-        self._kept_size = 0
 
-    def neighbours(self, word: str) -> Mapping[str, int]:
-        """Of a word in the table. Lists in recent use are kept as dicts."""
-        if (near := self._kept.get(word)) is None:
-            row = self.rows[word]
-            near = self.named(self._neighbours[self._starts[row] : self._starts[row + 1]])
-            if self._kept_size > _MOST_KEPT_NEIGHBOURS:
-                self._kept, self._kept_size = {}, 0
-            self._kept[word] = near
-            self._kept_size += len(near) + 1
-        return near
+    def neighbours(self, word: str) -> Neighbours:
+        row = self.rows[word]
+        return self._neighbours[self._starts[row] : self._starts[row + 1]]
 
-    def search(self, vectors: Vectors) -> list[NDArray[np.void]]:
+    def search(self, vectors: Vectors) -> list[Neighbours]:
         """The neighbours in the table of words that are not in it."""
         found = []
         for start in range(0, len(vectors), _BLOCK):
@@ -57,9 +46,6 @@ class WordTable:
                 rows = np.flatnonzero(dots >= THRESHOLD)
                 found.append(_neighbour_list(rows, dots[rows]))
         return found
-
-    def named(self, neighbours: NDArray[np.void]) -> dict[str, int]:
-        return {self.words[row]: dot for row, dot in neighbours.tolist()}
 
 
 def write_table(
@@ -101,8 +87,9 @@ def _write_neighbours(
                 raise InterruptedError
             group = blocks[first : first + threads]
             for starts, dots, rows in pool.map(similar_in, [index] * len(group), group):
-                _neighbour_list(rows, dots).tofile(out)
                 sizes.append(np.diff(starts))
+                order = np.lexsort((rows, np.arange(len(sizes[-1])).repeat(sizes[-1])))
+                _neighbour_list(rows[order], dots[order]).tofile(out)
             if (done := 10 * first // len(blocks)) > tenths:
                 tenths = done
                 log.info("Finding each word's neighbours: %d%%", 10 * done)
@@ -110,7 +97,7 @@ def _write_neighbours(
     return np.concatenate(sizes).cumsum()
 
 
-def _neighbour_list(rows: NDArray[np.integer], dots: Vectors) -> NDArray[np.void]:
+def _neighbour_list(rows: NDArray[np.integer], dots: Vectors) -> Neighbours:
     neighbours = np.empty(len(rows), NEIGHBOUR)
     neighbours["row"], neighbours["dot"] = rows, dots
     return neighbours
