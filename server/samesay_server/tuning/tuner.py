@@ -99,17 +99,13 @@ def _fit(folds: Folds) -> _Fit:
     start = shipped.calibration.model_copy(update={"first": shipped.calibration.first | extra})
 
     seen: list[tuple[Example, Observation]] = []
-    for parity in (0, 1):
-        fusion = fitting.fit_fusion(_half(trials, 1 - parity), prior, _FUSION_PULL)
-        seen += [
-            (e, Observation.of(t, t.ranked(fusion))) for e, t in trials if e.fold % 2 == parity
-        ]
+    for fold in range(FOLDS):
+        fusion = fitting.fit_fusion(_without(trials, fold), prior, _FUSION_PULL)
+        seen += [(e, Observation.of(t, t.ranked(fusion))) for e, t in trials if e.fold == fold]
     held_out: Scored = []
-    for parity in (0, 1):
-        calibration = fitting.fit_calibration(_half(seen, 1 - parity), start, _CALIBRATION_PULL)
-        held_out += [
-            (e, o, calibration.chances(o.evidence)[0]) for e, o in seen if e.fold % 2 == parity
-        ]
+    for fold in range(FOLDS):
+        calibration = fitting.fit_calibration(_without(seen, fold), start, _CALIBRATION_PULL)
+        held_out += [(e, o, calibration.chances(o.evidence)[0]) for e, o in seen if e.fold == fold]
 
     calibration = fitting.fit_calibration([o for _, o in seen], start, _CALIBRATION_PULL)
     weights = Weights(
@@ -120,8 +116,8 @@ def _fit(folds: Folds) -> _Fit:
     return _Fit(weights, trials, held_out)
 
 
-def _half(items: list[tuple[Example, T]], parity: int) -> list[T]:
-    return [item for example, item in items if example.fold % 2 == parity]
+def _without(items: list[tuple[Example, T]], fold: int) -> list[T]:
+    return [item for example, item in items if example.fold == fold]
 
 
 def _bars(held_out: Scored, shipped: list[Bar]) -> list[Bar]:
