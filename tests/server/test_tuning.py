@@ -5,6 +5,8 @@ import pytest
 
 import samesay
 import samesay_server
+from samesay_server.tuning.examples import Example
+from samesay_server.tuning.tuner import _without
 
 # What tells these entries apart is a code that means nothing to an encoder. Their long, shared
 # openings mislead the shipped weights, and tuning can learn to look past them.
@@ -75,6 +77,11 @@ def test_labelled_queries_teach_a_collection_that_has_no_variants(make_collectio
     untuned = accuracy(collection)
     assert collection.tune([*taught, {"text": "what is the time", "relevant": []}]).adopted
     assert accuracy(collection) > untuned
+
+
+def test_a_held_out_fold_is_left_out_of_its_own_fit():
+    items = [(Example(None, frozenset(), fold), fold) for fold in range(3)]
+    assert _without(items, 1) == [0, 2]
 
 
 def test_too_little_to_learn_from_changes_nothing(faq):

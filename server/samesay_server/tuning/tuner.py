@@ -117,7 +117,7 @@ def _fit(folds: Folds) -> _Fit:
 
 
 def _without(items: list[tuple[Example, T]], fold: int) -> list[T]:
-    return [item for example, item in items if example.fold == fold]
+    return [item for example, item in items if example.fold != fold]
 
 
 def _bars(held_out: Scored, shipped: list[Bar]) -> list[Bar]:
