@@ -23,8 +23,12 @@ def sameness(
     if ours and theirs and ours.isdisjoint(theirs):
         return 0
     ours, theirs = (set(phrasing.words) - EMPTY_WORDS for phrasing in (a, b))
-    unshared = math.fsum(map(rarity, ours ^ theirs)) / (math.fsum(map(rarity, ours | theirs)) or 1)
+    unshared = share_by_rarity(ours ^ theirs, ours | theirs, rarity)
     return min(cosine, 1) - _CROWDED_COST * crowding * unshared
+
+
+def share_by_rarity(part: set[str], whole: set[str], rarity: Callable[[str], float]) -> float:
+    return math.fsum(map(rarity, part)) / (math.fsum(map(rarity, whole)) or 1)
 
 
 def are_synonyms(a: str, b: str, cosine: float, are_subjects: bool) -> bool:

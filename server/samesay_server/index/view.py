@@ -161,7 +161,7 @@ class View:
     def same_text(self, normalised: str, allowed: Mask) -> Indices:
         """A row for each entry that has this very phrasing."""
         rows = self.rows_with_text(normalised)
-        return self.first_of_each_entry(rows[allowed[rows]]) if len(rows) else rows
+        return self._first_of_each_entry(rows[allowed[rows]]) if len(rows) else rows
 
     def highest(self, scores: NDArray[np.float64], count: int, allowed: Mask) -> Indices:
         """The best row of each of the `count` entries with the highest positive scores."""
@@ -177,16 +177,20 @@ class View:
         depth = count * max(1, -(-len(self.live) // max(len(self.keys), 1)))
         while True:
             rows = best_rows(depth)
-            firsts = self.first_of_each_entry(rows)
+            firsts = self._first_of_each_entry(rows)
             if len(firsts) >= count or len(rows) < depth:
                 return firsts[:count]
             depth *= 4
 
-    def first_of_each_entry(self, rows: Indices) -> Indices:
+    def firsts_of_entries(self, rows: Indices) -> Indices:
+        """The places in `rows` at which each entry first comes, in order."""
         if len(self.live) == len(self.keys):
-            return rows
+            return np.arange(len(rows))
         _, firsts = np.unique(self.slots[rows], return_index=True)
-        return rows[np.sort(firsts)]
+        return np.sort(firsts)
+
+    def _first_of_each_entry(self, rows: Indices) -> Indices:
+        return rows[self.firsts_of_entries(rows)]
 
     def _slots_of(self, keys: list[int]) -> Indices:
         """Keys that came and went between two views are passed over."""

@@ -149,5 +149,4 @@ class Search:
             spare=dict.fromkeys(candidates.spare, 0.0),
         )
         order = np.argsort(-signal, kind="stable")
-        _, firsts = np.unique(self.view.slots[candidates.rows[order]], return_index=True)
-        return rescored.taking(order[np.sort(firsts)])
+        return rescored.taking(order[self.view.firsts_of_entries(candidates.rows[order])])

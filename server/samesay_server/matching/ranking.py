@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesay_methods.conflicts import Conflict
+from samesay_methods.fusion import Fusion
 from samesay_methods.glossary import Phrasing
 from samesay_methods.grammar import asked_for
 from samesay_methods.logistic import softmax
 from samesay_methods.normalise import has_han
-from samesay_methods.sameness import DEFAULT_SAMENESS
+from samesay_methods.sameness import DEFAULT_SAMENESS, share_by_rarity
 from samesay_methods.word_lists import EMPTY_WORDS
 from samesay_server.index.view import Mask, View
 from samesay_server.matching.comparing import conflict_with, sameness_of
@@ -43,9 +44,12 @@ class Ranking:
         query: Phrasing,
         allowed: Mask,
         candidates: Candidates,
-        logits: NDArray[np.float64],
+        fusion: Fusion,
+        is_auto: bool,
     ) -> "Ranking":
-        return cls(view, query, allowed, candidates, logits, {}).reordered(logits)
+        logits = fusion.logits(candidates.signals, candidates.crowding)
+        ranking = cls(view, query, allowed, candidates, logits, {}).reordered(logits)
+        return ranking._with_contradiction_settled() if is_auto else ranking
 
     def reordered(self, logits: NDArray[np.float64]) -> "Ranking":
         order = np.argsort(-logits, kind="stable")
@@ -54,7 +58,7 @@ class Ranking:
             self.view, self.query, self.allowed, candidates, logits[order], self.conflicts
         )
 
-    def with_contradiction_settled(self) -> "Ranking":
+    def _with_contradiction_settled(self) -> "Ranking":
         """If the first contradicts the query, and its own opposite is close behind, they swap."""
         conflict = self.conflict(0)
         if conflict is None or conflict.may_be_synonym:
@@ -151,11 +155,7 @@ class Ranking:
         words = self.view.words
         asked, stored = (set(p.words) - EMPTY_WORDS for p in (self.query, closest))
         unmet = asked.difference(*(phrasing.words for phrasing in siblings))
-        unasked = math.fsum(map(words.rarity, stored - asked)) / (
-            math.fsum(map(words.rarity, stored)) or 1
-        )
         return evidence | {
-            "unmet": math.fsum(map(words.rarity, unmet))
-            / (math.fsum(map(words.rarity, asked)) or 1),
-            "unasked": unasked,
+            "unmet": share_by_rarity(unmet, asked, words.rarity),
+            "unasked": share_by_rarity(stored - asked, stored, words.rarity),
         }

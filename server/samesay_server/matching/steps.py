@@ -57,11 +57,8 @@ class Steps:
         reading, (candidates, _) = item
         if not len(candidates.rows):
             return None
-        logits = self.weights.fusion.logits(candidates.signals, candidates.crowding)
-        ranking = Ranking.of(
-            self.search.view, reading.phrasing, self.search.allowed, candidates, logits
-        )
-        return ranking.with_contradiction_settled() if self.method == "auto" else ranking
+        view, allowed, is_auto = self.search.view, self.search.allowed, self.method == "auto"
+        return Ranking.of(view, reading.phrasing, allowed, candidates, self.weights.fusion, is_auto)
 
     async def _settle_close_calls(
         self, rankings: list[Ranking | None], model: Model

@@ -38,9 +38,7 @@ class Trial:
         return [slot in self.relevant for slot in self.view.slots[candidates.rows].tolist()]
 
     def ranked(self, fusion: Fusion, is_auto: bool = True) -> Ranking:
-        logits = fusion.logits(self.candidates.signals, self.candidates.crowding)
-        ranking = Ranking.of(self.view, self.query, self.allowed, self.candidates, logits)
-        return ranking.with_contradiction_settled() if is_auto else ranking
+        return Ranking.of(self.view, self.query, self.allowed, self.candidates, fusion, is_auto)
 
 
 @dataclass(frozen=True, slots=True)
