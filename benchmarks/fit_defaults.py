@@ -76,9 +76,8 @@ def fit(method, runs, languages):
     fusion = fitting.fit_fusion(
         every, Fusion(sparse=signals, crowded=signals), FUSION_PULL if method == "auto" else 0.1
     )
-    if method != "auto":  # one signal's order must stand, whatever its scale
-        crowded = {name: max(fusion.crowded[name], w / 4) for name, w in fusion.sparse.items()}
-        fusion = fusion.model_copy(update={"crowded": crowded})
+    if method != "auto":
+        fusion = fitting.order_kept(fusion)
     seen = [
         (scene, [fitting.Observation.of(t, t.ranked(fusion, method == "auto")) for t in trials])
         for scene, trials in runs

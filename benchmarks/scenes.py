@@ -108,7 +108,7 @@ async def trials(engine, view, queries, method):
     pair_model = await engine.models.named("bert", "pair", "model") if method == "sotm" else None
     phrasings = [view.glossary.read(query.text) for query in queries]
     vectors = await engine.words.named("") if method == "ssf" else None
-    search = Search(view, {}, 1, encoder, pair_model, vectors, Cache(0), slow=True)
+    search = Search(view, view.live, "", 1, encoder, pair_model, vectors, Cache(0), slow=True)
     recalled = await search.recall(method, phrasings)
     slots = {view.entries[slot].id: int(slot) for slot in np.unique(view.slots)}
     return [

@@ -1,6 +1,5 @@
 """Reads a BERT, RoBERTa or XLM-R checkpoint, and refuses what the graph would get wrong."""
 
-import hashlib
 import json
 import re
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from safetensors.numpy import load_file
 from tokenizers import BertWordPieceTokenizer, Tokenizer, normalizers
 
 from samesay_export.errors import ExportError
+from samesay_export.writing import fingerprint
 from samesay_workers.bundle import Kind
 
 Head = Literal["mean", "cls", "classifier"]
@@ -88,7 +88,7 @@ def read_checkpoint(folder: Path) -> Checkpoint:
         head,
         max_tokens,
         *prefixes,
-        fingerprint=_fingerprint([*files, tokenizer_file], [head, max_tokens, *prefixes]),
+        fingerprint=fingerprint([*files, tokenizer_file], [head, max_tokens, *prefixes]),
     )
 
 
@@ -185,12 +185,3 @@ def _weights(files: list[Path]) -> dict[str, NDArray[np.float32]]:
             name = name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias")
             weights[name] = values.astype(np.float32, copy=False)
     return weights
-
-
-def _fingerprint(files: list[Path], settings: list[object]) -> str:
-    """Collections store this, so it must not change with the precision or with our own version."""
-    digest = hashlib.sha256(json.dumps(settings).encode())
-    for file in files:
-        with file.open("rb") as content:
-            digest.update(hashlib.file_digest(content, "sha256").digest())
-    return digest.hexdigest()[:32]

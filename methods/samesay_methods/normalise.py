@@ -3,6 +3,7 @@
 import functools
 import re
 import unicodedata
+import zlib
 from typing import Any
 
 import opencc
@@ -31,6 +32,11 @@ def normalise(text: str) -> str:
 def exact_form(normalised: str) -> str:
     """What two texts share when they differ only in how they end."""
     return normalised.rstrip(_CLOSING_MARKS) or normalised
+
+
+def digest_of(text: str) -> int:
+    """Four bytes by which to know a text again, without keeping it."""
+    return zlib.crc32(normalise(text).encode())
 
 
 def has_han(text: str) -> bool:

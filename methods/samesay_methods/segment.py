@@ -10,7 +10,7 @@ from typing import Any
 import Stemmer
 
 from samesay_methods.memo import memoised_if_short
-from samesay_methods.normalise import HAN
+from samesay_methods.normalise import HAN, has_han
 
 LETTER = rf"[^\W_{HAN}]"
 # A run of Han characters, or a word such as "don't", "3.5", "c++" or "c#".
@@ -30,6 +30,20 @@ def words(normalised: str) -> tuple[str, ...]:
         else:
             found.append(stem(other))
     return tuple(map(sys.intern, found))
+
+
+def characters_and_words(normalised: str) -> list[str]:
+    """As `words`, but with Chinese cut into single characters."""
+    return [unit for han, other in _PIECE.findall(normalised) for unit in han or [stem(other)]]
+
+
+def pieces(normalised: str) -> list[str]:
+    """The words as they are written, and what stands between them. Joined, they are the text."""
+    return [
+        piece
+        for part in filter(None, _PIECE.split(normalised))
+        for piece in (chinese_segmenter().cut(part) if has_han(part) else [part])
+    ]
 
 
 def spellings(normalised: str) -> list[str]:

@@ -7,16 +7,16 @@ from weakref import WeakValueDictionary
 
 from samesay.checks import check_choice
 from samesay.errors import FailedPreconditionError
-from samesay.types import Entry
+from samesay.types import Entry, LabelledQuery
 from samesay_server.models.registry import Models
+from samesay_server.models.roles import ENCODER_ROLES
 from samesay_server.preparing import misread_entries, prepare
-from samesay_server.records import CollectionSettings, Head, PreparedEntry
-from samesay_server.store.store import OvertakenError, Store
+from samesay_server.records import CollectionSettings, Head, ModelRef, PreparedEntry, Switch
+from samesay_server.store.heads import OvertakenError
+from samesay_server.store.store import Store
 from samesay_server.views import Views
 
 T = TypeVar("T")
-
-_ENCODER_ROLES = {"multilingual": "embedding", "en": "embedding-en"}
 
 
 class Catalog:
@@ -30,13 +30,14 @@ class Catalog:
     async def create(
         self, name: str, language: str, encoder: str, values: Mapping[str, Any]
     ) -> Head:
-        language = check_choice(language, "language", list(_ENCODER_ROLES))
-        model = await self._models.named(encoder or _ENCODER_ROLES[language], "encoder", "encoder")
-        settings = CollectionSettings(language=language, encoder=model.ref)
+        language = check_choice(language, "language", list(ENCODER_ROLES))
+        settings = CollectionSettings(
+            language=language, encoder=await self._encoder(encoder, language)
+        )
         settings = settings.changed(await self._resolved(values))
         await asyncio.to_thread(settings.glossary)  # so that one that can't be made is never stored
-        async with self._turn(name):
-            head = await self._commit(name, lambda: self._store.create(name, settings))
+        async with self.turn(name):
+            head = await self.commit(name, lambda: self._store.create(name, settings))
         await self._views.get(name)
         return head
 
@@ -47,9 +48,12 @@ class Catalog:
         return await asyncio.to_thread(self._store.heads)
 
     async def update(self, name: str, values: Mapping[str, Any], like: Head | None = None) -> Head:
-        """A value of None is the default. With `like`, only if the encoder is still that one's."""
+        """A value of None is the default. With `like`, only if the models are still that one's.
+
+        New models are only noted, as a switch, for the `Switcher` to carry out.
+        """
         values = await self._resolved(values)
-        async with self._turn(name):
+        async with self.turn(name):
             while True:
                 try:
                     return await self._try_update(name, values, like)
@@ -57,21 +61,21 @@ class Catalog:
                     continue
 
     async def drop(self, name: str) -> int:
-        async with self._turn(name):
-            return await self._commit(name, lambda: self._store.drop(name))
+        async with self.turn(name):
+            return await self.commit(name, lambda: self._store.drop(name))
 
     async def upsert(self, name: str, entries: Sequence[Entry]) -> int:
         settings = (await self.describe(name)).settings
         batch = await self._prepare(name, entries, settings)
         try:
-            async with self._turn(name):
-                return await self._commit(name, lambda: self._store.upsert(name, batch, settings))
+            async with self.turn(name):
+                return await self.commit(name, lambda: self._store.upsert(name, batch, settings))
         except OvertakenError:
             return await self.upsert(name, entries)
 
     async def delete(self, name: str, ids: Sequence[str]) -> tuple[int, int]:
-        async with self._turn(name):
-            return await self._commit(name, lambda: self._store.delete(name, ids))
+        async with self.turn(name):
+            return await self.commit(name, lambda: self._store.delete(name, ids))
 
     async def get(self, name: str, ids: Sequence[str]) -> list[Entry]:
         stored = await asyncio.to_thread(self._store.get, name, ids)
@@ -80,16 +84,22 @@ class Catalog:
     async def page(self, name: str, after_id: str, size: int) -> list[Entry]:
         return await asyncio.to_thread(self._store.page, name, after_id, size)
 
+    async def keep_queries(self, name: str, queries: Sequence[LabelledQuery]) -> None:
+        await asyncio.to_thread(self._store.keep_queries, name, queries)
+
+    async def kept_queries(self, name: str) -> list[LabelledQuery]:
+        return await asyncio.to_thread(self._store.kept_queries, name)
+
     async def _try_update(self, name: str, values: Mapping[str, Any], like: Head | None) -> Head:
         old = await self.describe(name)
-        if like and like.settings.encoder != old.settings.encoder:
-            raise FailedPreconditionError(f"collection {name!r} has another encoder now; try again")
-        settings, reread = old.settings.changed(values), []
+        if like and _models_of(like.settings) != _models_of(old.settings):
+            raise FailedPreconditionError(f"collection {name!r} has other models now; try again")
+        settings, reread = old.settings.changed(await self._as_switch(values, old.settings)), []
         if not settings.reads_like(old.settings):
             view = await self._views.get(name, old.revision)
             entries = await asyncio.to_thread(misread_entries, view, settings)
             reread = await self._prepare(name, entries, settings)
-        return await self._commit(name, lambda: self._store.update(old, settings, reread))
+        return await self.commit(name, lambda: self._store.update(old, settings, reread))
 
     async def _resolved(self, values: Mapping[str, Any]) -> dict[str, Any]:
         if name := values.get("pair_model"):
@@ -98,6 +108,22 @@ class Catalog:
                 "pair_model": (await self._models.named(name, "pair", "pair_model")).ref,
             }
         return dict(values)
+
+    async def _as_switch(
+        self, values: Mapping[str, Any], old: CollectionSettings
+    ) -> Mapping[str, Any]:
+        others = dict(values)
+        models = {key: others.pop(key) for key in ("encoder", "pair_model") if key in others}
+        if not models:
+            return values
+        if "encoder" in models:
+            models["encoder"] = await self._encoder(models["encoder"], old.language)
+        is_under_way = old.switch and not old.switch.error
+        wanted = _models_of(old.switch if old.switch and is_under_way else old) | models
+        return others | {"switch": None if wanted == _models_of(old) else Switch(**wanted)}
+
+    async def _encoder(self, name: str | None, language: str) -> ModelRef:
+        return (await self._models.named(name or ENCODER_ROLES[language], "encoder", "encoder")).ref
 
     async def _prepare(
         self, name: str, entries: Sequence[Entry], settings: CollectionSettings
@@ -108,7 +134,7 @@ class Catalog:
             entries, await asyncio.to_thread(settings.glossary), encoder, stored.values()
         )
 
-    async def _commit(self, name: str, write: Callable[[], T]) -> T:
+    async def commit(self, name: str, write: Callable[[], T]) -> T:
         """Shielded: a caller who hangs up must not leave a commit that queries can't see."""
 
         async def commit_and_show() -> T:
@@ -118,5 +144,10 @@ class Catalog:
 
         return await asyncio.shield(commit_and_show())
 
-    def _turn(self, name: str) -> asyncio.Lock:
+    def turn(self, name: str) -> asyncio.Lock:
+        """Held while this server commits to a collection."""
         return self._turns.setdefault(name, asyncio.Lock())
+
+
+def _models_of(holder: CollectionSettings | Switch) -> dict[str, Any]:
+    return {"encoder": holder.encoder, "pair_model": holder.pair_model}

@@ -17,7 +17,9 @@ from samesay_server.models.registry import Models
 from samesay_server.settings import Settings
 from samesay_server.similarity.scorer import Scorer
 from samesay_server.store.database import Database
+from samesay_server.store.staging import Staging
 from samesay_server.store.store import Store
+from samesay_server.switching import Switcher
 from samesay_server.tuning.tuner import Tuner
 from samesay_server.views import Views
 from samesay_server.words.sources import WordSources
@@ -34,6 +36,7 @@ class Engine:
     matcher: Matcher
     scorer: Scorer
     tuner: Tuner
+    switcher: Switcher
 
 
 @asynccontextmanager
@@ -55,11 +58,15 @@ async def open_engine(settings: Settings) -> AsyncIterator[Engine]:
         await pool.started()
         files = {name: source for name, source in settings.model.items() if Path(source).is_file()}
         graphs = {name: source for name, source in settings.model.items() if name not in files}
-        models = Models(graphs, pool, settings.model_cache)
+        models = Models(graphs, settings.data / "models", pool, settings.model_cache)
         words = WordSources(files, models, settings.model_cache, pool.size)
         await models.load_registered()
         await words.load_registered()
         catalog = Catalog(store, views, models)
+        tuner = Tuner(catalog, models)
+        switcher = Switcher(Staging(database), catalog, views, models, tuner)
+        stack.callback(switcher.close)
+        await switcher.resume()
         yield Engine(
             models=models,
             words=words,
@@ -68,5 +75,6 @@ async def open_engine(settings: Settings) -> AsyncIterator[Engine]:
             catalog=catalog,
             matcher=Matcher(models, words, cache),
             scorer=Scorer(models, words, cache),
-            tuner=Tuner(catalog, models),
+            tuner=tuner,
+            switcher=switcher,
         )

@@ -35,6 +35,15 @@ class Tuning(BaseModel, frozen=True):
     weights: Weights
     figures: Figures  # on held-out examples, when it was fitted
     seen: str  # base64 of a 4-byte digest of each example that it learned from
+    others: dict[str, Weights] = {}  # by method, for those that run the collection's own models
+
+
+class Switch(BaseModel, frozen=True):
+    """The models that a collection is moving to."""
+
+    encoder: ModelRef
+    pair_model: ModelRef | None = None
+    error: str = ""  # why it stopped
 
 
 class CollectionSettings(BaseModel, frozen=True):
@@ -46,11 +55,18 @@ class CollectionSettings(BaseModel, frozen=True):
     synonyms: tuple[tuple[str, ...], ...] = ()
     stop_words: tuple[str, ...] = ()
     tuning: Tuning | None = None
+    switch: Switch | None = None
 
     def changed(self, values: Mapping[str, Any]) -> "CollectionSettings":
         """A value of None goes back to its default."""
         fields = {**dict(self), **values}
         return CollectionSettings(**{key: v for key, v in fields.items() if v is not None})
+
+    def weights(self, method: str) -> Weights | None:
+        """What tuning has fitted for a method."""
+        if self.tuning is None:
+            return None
+        return self.tuning.weights if method == "auto" else self.tuning.others.get(method)
 
     def glossary(self) -> Glossary:
         return _glossary(self.terms, self.synonyms, self.stop_words)

@@ -5,8 +5,8 @@ import pytest
 
 import samesay
 import samesay_server
+from samesay_server.tuning.auto import _without
 from samesay_server.tuning.examples import Example
-from samesay_server.tuning.tuner import _without
 
 # What tells these entries apart is a code that means nothing to an encoder. Their long, shared
 # openings mislead the shipped weights, and tuning can learn to look past them.
@@ -80,7 +80,7 @@ def test_labelled_queries_teach_a_collection_that_has_no_variants(make_collectio
 
 
 def test_a_held_out_fold_is_left_out_of_its_own_fit():
-    items = [(Example(None, frozenset(), fold), fold) for fold in range(3)]
+    items = [(Example(None, frozenset(), fold, 0), fold) for fold in range(3)]
     assert _without(items, 1) == [0, 2]
 
 

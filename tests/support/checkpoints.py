@@ -16,7 +16,7 @@ CONFIGS = {
 POSITIONS = 40
 
 
-def make_checkpoint(folder, family="bert", labels=0, seed=0, **settings):
+def make_checkpoint(folder, family="bert", labels=0, seed=0, noise=0.1, **settings):
     """An encoder, or with `labels` a classifier. Returns the transformers model and tokenizer."""
     tokenizer = _tokenizer(family)
     config = CONFIGS[family](
@@ -35,7 +35,7 @@ def make_checkpoint(folder, family="bert", labels=0, seed=0, **settings):
     torch.manual_seed(seed)
     model = kind.from_config(config).eval().requires_grad_(False)
     for parameter in model.parameters():  # biases start at zero, which would hide mistakes
-        parameter += 0.1 * torch.randn_like(parameter)
+        parameter += noise * torch.randn_like(parameter)
     model.save_pretrained(folder)
     tokenizer.save(str(folder / "tokenizer.json"))
     return model, tokenizer

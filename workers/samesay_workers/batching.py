@@ -14,6 +14,7 @@ from samesay_workers.tokens import Tokens
 
 _BULK_TOKENS = 1024  # a larger job waits behind the smaller ones
 _BULK_TURN = 8  # but takes one batch in this many, so that it never starves
+_TOKENS_TO_A_BERT_TOKEN = {"bert": 1, "relstm": 8}  # in what they cost to run
 _DEATHS_TO_ISOLATE = 2
 _DEATHS_TO_FAIL = 5
 
@@ -24,7 +25,7 @@ class Job:
     def __init__(self, graph: Graph, items: Sequence[Tokens]) -> None:
         self.graph = graph
         self.items = items
-        self.lengths = [item.shape[1] for item in items]
+        self.lengths = [item.shape[1] / _TOKENS_TO_A_BERT_TOKEN[graph.family] for item in items]
         self.is_bulk = sum(self.lengths) > _BULK_TOKENS
         # In order of length, so that attention has little padding to work through.
         self.waiting = deque(sorted(range(len(items)), key=self.lengths.__getitem__))
@@ -83,7 +84,7 @@ class BatchQueue:
         jobs = [
             job for job in self._quick if job.graph == self._quick[0].graph and not job.done.done()
         ]
-        budget = self._token_budget
+        budget: float = self._token_budget
         if idle_workers > 1:
             waiting = sum(job.lengths[index] for job in jobs for index in job.waiting)
             budget = min(budget, waiting // idle_workers)
@@ -103,9 +104,9 @@ class BatchQueue:
         return self._bulk if job.is_bulk else self._quick
 
     @staticmethod
-    def _fill(jobs: list[Job], budget: int) -> Batch:
+    def _fill(jobs: list[Job], budget: float) -> Batch:
         batch = Batch(jobs[0].graph, [])
-        tokens = longest = 0
+        tokens = longest = 0.0
         for job in jobs:
             while job.waiting:
                 index = job.waiting[0]

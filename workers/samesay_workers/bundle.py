@@ -1,4 +1,4 @@
-"""A bundle is a folder with an ONNX graph, a tokenizer and a manifest."""
+"""A bundle is a folder with an ONNX graph, a tokenizer or vocabulary, and a manifest."""
 
 import json
 from dataclasses import dataclass
@@ -16,18 +16,23 @@ MANIFEST = "manifest.json"
 GRAPH = "model.onnx"
 WEIGHTS = "model.data"
 TOKENIZER = "tokenizer.json"
+VOCABULARY = "vocabulary.json"
+TABLES = "tables.npz"
 PROBE_OUTPUTS = "probes.npy"
+LEARNED = "learned.npy"
 
+Family = Literal["bert", "relstm"]
 Kind = Literal["encoder", "pair"]
 Precision = Literal["int8", "fp16", "fp32"]
 
 # The most that rounding may cost, in the units of `output_error`.
 ERROR_LIMITS: dict[Kind, float] = {"encoder": 0.02, "pair": 1.0}
+_READER_FILES: dict[Family, list[str]] = {"bert": [TOKENIZER], "relstm": [VOCABULARY, TABLES]}
 
 
 class Manifest(BaseModel, frozen=True):
     format_version: int = FORMAT_VERSION
-    family: Literal["bert"] = "bert"
+    family: Family = "bert"
     kind: Kind
     source: str
     fingerprint: str
@@ -56,10 +61,15 @@ class Bundle:
             manifest = Manifest.model_validate(fields)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise BundleError(f"{folder / MANIFEST} is damaged: {error}") from error
-        for name in (GRAPH, WEIGHTS, TOKENIZER, PROBE_OUTPUTS):
+        for name in (GRAPH, WEIGHTS, PROBE_OUTPUTS, *_READER_FILES[manifest.family]):
             if not (folder / name).is_file():
                 raise BundleError(f"the bundle {folder} lacks {name}; export it again")
         return cls(folder, manifest)
+
+    def learned(self) -> frozenset[int]:
+        """The digests of the variants and queries that a fine-tuned model was trained on."""
+        file = self.folder / LEARNED
+        return frozenset(np.load(file).tolist() if file.is_file() else ())
 
     def reproduces(self, outputs: NDArray[np.float32]) -> bool:
         """Whether outputs for the probes are about as near the fp32 ones as they were at export."""

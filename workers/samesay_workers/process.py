@@ -15,7 +15,10 @@ from typing import Any
 from samesay_workers.bert import run_bert
 from samesay_workers.errors import DeviceError, WorkerError
 from samesay_workers.protocol import HEADER, Graph, frame
+from samesay_workers.relstm import run_relstm
 from samesay_workers.runtime import count_gpus, open_session
+
+_RUNNERS = {"bert": run_bert, "relstm": run_relstm}
 
 
 def serve(parent: socket.socket, gpu: int | None) -> None:
@@ -29,7 +32,7 @@ def serve(parent: socket.socket, gpu: int | None) -> None:
         graph, batch = pickle.loads(requests.read(*HEADER.unpack(header)))
         reply: object
         try:
-            reply = run_bert(session(graph), batch)
+            reply = _RUNNERS[graph.family](session(graph), batch)
         except Exception as error:
             reply = WorkerError(str(error))
         parent.sendall(frame(reply))

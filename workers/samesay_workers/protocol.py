@@ -12,6 +12,7 @@ class Graph(NamedTuple):
 
     path: str
     unsigned: bool = False
+    family: str = "bert"
 
 
 def frame(message: object) -> bytes:

@@ -10,16 +10,17 @@ from tokenizers import Tokenizer
 from samesay_workers.errors import BundleError
 
 Tokens = NDArray[np.int32]
-"""One text or pair: a row of token ids above a row of token type ids."""
+"""One text or pair, with a column for each token. For BERT, the rows are ids and type ids."""
 
 
 class TokenReader:
-    def __init__(self, file: Path, max_tokens: int) -> None:
+    def __init__(self, file: Path, max_tokens: int, special_tokens: bool = False) -> None:
+        """Without `special_tokens`, "[SEP]" in a user's text is only text."""
         try:
             self._tokenizer = Tokenizer.from_file(str(file))
         except Exception as error:  # the library raises nothing narrower
             raise BundleError(f"{file} is damaged: {error}") from error
-        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is only text
+        self._tokenizer.encode_special_tokens = not special_tokens
         self._max_tokens = max_tokens
 
     def read(self, inputs: Sequence[tuple[str, ...]]) -> tuple[list[Tokens], list[bool]]:

@@ -1,6 +1,7 @@
 """The usual names of columns, and the usual ways of writing their cells."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 # The likeliest name comes first.
@@ -11,7 +12,14 @@ _NAMES = {
     "answer": ("answer", "a", "response", "completion", "答案", "回答"),
     "metadata": ("metadata",),
     "relevant": ("relevant", "expected", "entry", "label"),
+    "text_a": ("text_a", "text1", "question1", "sentence1", "q1", "a", "问题1", "句子1"),
+    "text_b": ("text_b", "text2", "question2", "sentence2", "q2", "b", "问题2", "句子2"),
+    "label": ("label", "is_duplicate", "score", "标签"),
 }
+
+
+def names_column(cells: Iterable[str], field: str) -> bool:
+    return any(cell.lower() in _NAMES[field] for cell in cells)
 
 
 def take_column(values: dict[str, Any], field: str, default: Any = None) -> Any:

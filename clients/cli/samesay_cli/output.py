@@ -4,7 +4,8 @@ import dataclasses
 import json
 import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Annotated, TypeVar
 
 import typer
@@ -13,6 +14,14 @@ T = TypeVar("T")
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
+_HEADINGS = {
+    "f1": "F1",
+    "auc": "AUC",
+    "spearman": "Spearman",
+    "mrr": "MRR",
+    "per_second": "a second",
+}
+_HEADINGS |= {f"p_at_{k}": f"P@{k}" for k in (1, 3, 5)}
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
 
 
@@ -38,19 +47,39 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         print(first.ljust(widths[0]), *map(str.rjust, others, widths[1:]), sep="  ")
 
 
+def print_figures(title: str, rows: Mapping[str, Mapping[str, float | None]]) -> None:
+    """Named rows of the same shares, as percentages."""
+    keys = list(next(iter(rows.values())))
+    header = title, *(_HEADINGS.get(key, key) for key in keys)
+    print_table(
+        header, [(name, *(_shown(key, row[key]) for key in keys)) for name, row in rows.items()]
+    )
+
+
+def _shown(key: str, figure: float | None) -> str:
+    return f"{figure:,.0f}" if key == "per_second" else percent(figure)
+
+
 def show_export_progress() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("samesay_export").setLevel(logging.INFO)
 
 
-def in_parts(items: Sequence[T], size: int, description: str) -> Iterator[Sequence[T]]:
-    """Parts of `items`, with a progress bar if standard error is a terminal."""
+@contextmanager
+def progress_bar(description: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Gives a function that shows how much is done, if standard error is a terminal."""
     from rich.console import Console
     from rich.progress import Progress
 
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task(description, total=len(items))
+        task = progress.add_task(description, total=total)
+        yield lambda done: progress.update(task, completed=done)
+
+
+def in_parts(items: Sequence[T], size: int, description: str) -> Iterator[Sequence[T]]:
+    """Parts of `items`, with a progress bar."""
+    with progress_bar(description, len(items)) as show:
         for start in range(0, len(items), size):
             yield items[start : start + size]
-            progress.advance(task, size)
+            show(start + size)

@@ -5,11 +5,12 @@ import gzip
 import io
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from samesay import InvalidArgumentError, limits
+from samesay_cli.columns import names_column
 
 
 class Row(NamedTuple):
@@ -17,14 +18,24 @@ class Row(NamedTuple):
     values: dict[str, Any]
 
 
-def read_rows(file: Path) -> list[Row]:
-    """UTF-8 CSV with a header, or JSON Lines. Either may be gzipped. Blank rows are left out."""
-    name = file.name.lower()
-    readers = {".csv": _csv_rows, ".jsonl": _json_rows, ".ndjson": _json_rows}
-    reader = readers.get(Path(name.removesuffix(".gz")).suffix)
-    if reader is None:
-        raise InvalidArgumentError(f"{file} must be a .csv or .jsonl file, which may be gzipped")
-    return list(reader(file, io.StringIO(read_text(file), newline=None)))
+def read_rows(file: Path, unnamed: Sequence[str] = ()) -> list[Row]:
+    """UTF-8 CSV, TSV or JSON Lines, which may be gzipped. Blank rows are left out.
+
+    A table needs a header, unless `unnamed` gives the columns of one that has none.
+    """
+    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
+    if suffix not in (".csv", ".tsv", ".jsonl", ".ndjson"):
+        raise InvalidArgumentError(f"{file} must be a .csv, .tsv or .jsonl file")
+    lines = io.StringIO(read_text(file), newline=None)
+    if suffix == ".csv":
+        return list(
+            _table_rows(file, csv.reader(lines, strict=True, skipinitialspace=True), unnamed)
+        )
+    if suffix == ".tsv":
+        return list(
+            _table_rows(file, csv.reader(lines, delimiter="\t", quoting=csv.QUOTE_NONE), unnamed)
+        )
+    return list(_json_rows(file, lines))
 
 
 def read_text(file: Path) -> str:
@@ -55,9 +66,8 @@ def _json_rows(file: Path, lines: io.StringIO) -> Iterator[Row]:
         yield Row(place, values)
 
 
-def _csv_rows(file: Path, lines: io.StringIO) -> Iterator[Row]:
+def _table_rows(file: Path, reader: Any, unnamed: Sequence[str]) -> Iterator[Row]:
     csv.field_size_limit(limits.MESSAGE_BYTES)
-    reader = csv.reader(lines, strict=True, skipinitialspace=True)
     header: list[str] = []
     while True:
         place = f"{file}, line {reader.line_num + 1}"
@@ -69,6 +79,8 @@ def _csv_rows(file: Path, lines: io.StringIO) -> Iterator[Row]:
             raise InvalidArgumentError(f"{place}: not CSV: {error}; check its quotes") from None
         if not any(cells):
             continue
+        if unnamed and not header and not names_column(cells, unnamed[-1]):
+            header = list(unnamed)
         if not header:
             header = [cell or f"column {number}" for number, cell in enumerate(cells, 1)]
             if len(set(header)) < len(header):

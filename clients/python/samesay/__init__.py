@@ -24,6 +24,7 @@ from samesay.types import (
     PairScore,
     Ranked,
     Result,
+    SwitchInfo,
     TuneReport,
     WordPair,
 )
@@ -51,6 +52,7 @@ __all__ = [
     "Ranked",
     "ResourceExhaustedError",
     "Result",
+    "SwitchInfo",
     "TuneReport",
     "UnavailableError",
     "WordPair",

@@ -155,6 +155,7 @@ def check_query(value: object, field: str) -> LabelledQuery:
 def check_settings(given: Mapping[str, Any]) -> dict[str, Any]:
     """The settings of a collection that can change."""
     checks: dict[str, Callable[[Any, str], Any]] = {
+        "encoder": check_string,
         "pair_model": check_string,
         "precision": lambda value, field: check_share(value, field, 0.8),
         "terms": _check_words,

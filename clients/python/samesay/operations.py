@@ -5,8 +5,9 @@ from dataclasses import asdict
 from typing import Any, Generic, TypedDict, TypeVar, Unpack
 
 from samesay import checks, limits, wire
+from samesay.errors import FailedPreconditionError
 from samesay.splitting import split_messages, split_texts
-from samesay.transport import Connection, Steps
+from samesay.transport import Connection, Pause, Steps
 from samesay.types import (
     CacheStats,
     CollectionInfo,
@@ -27,6 +28,7 @@ _QUERIES_PER_CALL = 250
 _HITS_PER_CALL = 2_500
 _PAIRS_PER_CALL = 1_000
 _ENTRIES_PER_READ = 200
+_POLL_SECONDS = 0.25
 
 
 class SimilarityOptions(TypedDict, total=False):
@@ -58,12 +60,15 @@ class CollectionOperations:
         terms: Iterable[str] | None = None,
         synonyms: Iterable[Iterable[str]] | None = None,
         stop_words: Iterable[str] | None = None,
+        encoder: str | None = None,
         pair_model: str | None = None,
         tuned: bool | None = None,
+        wait: bool = True,
     ) -> Steps[CollectionInfo]:
         """Replaces the settings that are given, and leaves the others.
 
         `tuned=False` goes back to the shipped weights, and `pair_model=""` to no pair model.
+        A new model is put in use in the background. Without `wait`, `info().switch` shows how far.
         """
         changes = checks.check_settings(
             {
@@ -71,6 +76,7 @@ class CollectionOperations:
                 "terms": terms,
                 "synonyms": synonyms,
                 "stop_words": stop_words,
+                "encoder": encoder,
                 "pair_model": pair_model,
                 "tuned": tuned,
             }
@@ -79,8 +85,16 @@ class CollectionOperations:
             collection=wire.write_collection(name=self.name, **changes),
             update_mask={"paths": list(changes)},
         )
-        self._connection.wrote(self.name, response.collection.revision)
-        return wire.read_collection(response.collection)
+        info = wire.read_collection(response.collection)
+        while info.switch and wait and (encoder, pair_model) != (None, None):
+            if info.switch.error:
+                raise FailedPreconditionError(
+                    f"the models could not be switched: {info.switch.error}"
+                )
+            yield Pause(_POLL_SECONDS)
+            info = yield from self._info()
+        self._connection.wrote(self.name, info.revision)
+        return info
 
     def _upsert(self, entries: Iterable[Entry | Mapping[str, Any]]) -> Steps[int]:
         """Adds or replaces entries, and returns the new revision.
@@ -235,6 +249,30 @@ class ClientOperations(Generic[C]):
         response = yield similarity_pb2.ListModelsRequest()
         return [wire.read(ModelInfo, model) for model in response.models]
 
+    def _get_model(self, name: str) -> Steps[ModelInfo]:
+        """Describes a model, which the server loads if need be."""
+        response = yield similarity_pb2.GetModelRequest(model=checks.check_string(name, "model"))
+        return wire.read(ModelInfo, response.model)
+
+    def _embed(
+        self, /, texts: Iterable[str], model: str = "", skip_cache: bool = False
+    ) -> Steps[list[list[float]]]:
+        """Each text's vector, of length 1."""
+        fields, vectors = _method_options("", model, skip_cache), []
+        checked = checks.check_each(texts, "texts", checks.check_text)
+        for part in split_texts(checked, _PAIRS_PER_CALL):
+            response = yield similarity_pb2.EmbedRequest(texts=part, **fields)
+            vectors += [embedding.values[:] for embedding in response.embeddings]
+        return vectors
+
+    def _similar_words(self, words: Iterable[str], model: str = "") -> Steps[list[list[WordPair]]]:
+        """Up to ten of each word's nearest words, from the lists that SSF uses."""
+        fields, found = _method_options("", model), []
+        for part in split_texts(checks.check_each(words, "words", checks.check_id)):
+            response = yield similarity_pb2.FindSimilarWordsRequest(words=part, **fields)
+            found += [_word_pairs(item) for item in response.words]
+        return found
+
     def _cache_stats(self) -> Steps[dict[str, CacheStats]]:
         """The server's cache hits and misses, by kind."""
         response = yield match_pb2.GetCacheStatsRequest()
@@ -333,5 +371,5 @@ def _ranked(item: similarity_pb2.RankedText, text: str, offset: int = 0) -> Rank
     )
 
 
-def _word_pairs(item: similarity_pb2.RankedText | similarity_pb2.PairScore) -> list[WordPair]:
+def _word_pairs(item: Any) -> list[WordPair]:
     return [WordPair(pair.a, pair.b, pair.similarity) for pair in item.word_pairs]

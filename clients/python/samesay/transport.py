@@ -4,9 +4,11 @@ An operation is a generator that yields requests and is sent their responses. So
 once, in operations.py, and serves both clients.
 """
 
+import asyncio
 import functools
+import time
 from collections.abc import Callable, Coroutine, Generator
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
 
 import grpc
 from google.protobuf.message import Message
@@ -17,7 +19,13 @@ from samesay.v1 import index_pb2_grpc, match_pb2_grpc, similarity_pb2_grpc
 
 T = TypeVar("T")
 P = ParamSpec("P")
-Steps = Generator[Message, Any, T]
+
+
+class Pause(NamedTuple):
+    seconds: float
+
+
+Steps = Generator[Message | Pause, Any, T]
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 DEFAULT_TIMEOUT = 300.0  # a first call may wait for a model to download
@@ -79,7 +87,10 @@ def blocking(
         steps, response = operation(self, *args, **kwargs), None
         try:
             while True:
-                response = self._connection.call(steps.send(response))
+                if isinstance(step := steps.send(response), Pause):
+                    time.sleep(step.seconds)
+                else:
+                    response = self._connection.call(step)
         except StopIteration as end:
             return end.value  # type: ignore[no-any-return]
         except grpc.RpcError as failure:
@@ -96,7 +107,10 @@ def awaitable(
         steps, response = operation(self, *args, **kwargs), None
         try:
             while True:
-                response = await self._connection.call(steps.send(response))
+                if isinstance(step := steps.send(response), Pause):
+                    await asyncio.sleep(step.seconds)
+                else:
+                    response = await self._connection.call(step)
         except StopIteration as end:
             return end.value  # type: ignore[no-any-return]
         except grpc.RpcError as failure:

@@ -80,6 +80,16 @@ class CacheStats:
 
 
 @dataclass(frozen=True, slots=True)
+class SwitchInfo:
+    """A move to other models. `done` entries have their new vectors. With `error`, it stopped."""
+
+    encoder: str
+    pair_model: str
+    done: int
+    error: str
+
+
+@dataclass(frozen=True, slots=True)
 class CollectionInfo:
     name: str
     language: str
@@ -92,6 +102,7 @@ class CollectionInfo:
     synonyms: list[list[str]]
     stop_words: list[str]
     tuned: bool
+    switch: SwitchInfo | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,16 @@ from google.protobuf.message import Message
 from google.protobuf.struct_pb2 import Struct, Value
 
 from samesay import limits
-from samesay.types import CollectionInfo, Decision, Entry, Figures, Hit, Result, TuneReport
+from samesay.types import (
+    CollectionInfo,
+    Decision,
+    Entry,
+    Figures,
+    Hit,
+    Result,
+    SwitchInfo,
+    TuneReport,
+)
 from samesay.v1 import index_pb2, match_pb2
 
 T = TypeVar("T")
@@ -57,7 +66,8 @@ def read(kind: type[T], message: Message) -> T:
 
 def read_collection(collection: index_pb2.Collection) -> CollectionInfo:
     synonyms = [list(group.words) for group in collection.synonyms]
-    return dataclasses.replace(read(CollectionInfo, collection), synonyms=synonyms)
+    switch = read(SwitchInfo, collection.switch) if collection.HasField("switch") else None
+    return dataclasses.replace(read(CollectionInfo, collection), synonyms=synonyms, switch=switch)
 
 
 def write_collection(synonyms: Iterable[Iterable[str]] = (), **fields: Any) -> index_pb2.Collection:

@@ -53,11 +53,13 @@ class Matcher:
         many_hits = len(texts) * options.top_k > _QUICK_HITS
 
         async def compute(missing: Sequence[str]) -> list[bytes]:
-            tuned = settings.tuning.weights if settings.tuning and method == "auto" else None
+            is_other_model = options.model and method != "auto"
+            tuned = None if is_other_model else settings.weights(method)
             rows = len(missing) * max(len(view.live), _QUICK_ROWS // 2)
             search = Search(
                 view,
-                options.where,
+                view.allowed(options.where),
+                repr(options.where),
                 options.top_k,
                 encoder.cached_in(cache),
                 pair_model and pair_model.cached_in(cache),

@@ -1,10 +1,9 @@
 """What each Match method runs to get its candidates."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,17 +35,14 @@ class Search:
     """What one call searches, and with what."""
 
     view: View
-    where: Mapping[str, Any]
+    allowed: Mask
+    where: str  # names the mask, for the cache
     top_k: int
     encoder: Model
     pair_model: Model | None
     words: WordVectors | None
     cache: Cache
     slow: bool
-
-    @cached_property
-    def allowed(self) -> Mask:
-        return self.view.allowed(self.where)
 
     async def recall(
         self, method: str, queries: Sequence[Phrasing], whitening: Whitening | None = None

@@ -12,6 +12,7 @@ from samesay_workers.errors import BundleError
 from samesay_workers.pool import Pool
 from samesay_workers.protocol import Graph
 from samesay_workers.tokens import TokenReader
+from samesay_workers.words import WordReader
 
 log = logging.getLogger(__name__)
 
@@ -19,13 +20,11 @@ log = logging.getLogger(__name__)
 async def load_model(name: str, source: str, pool: Pool, cache: Path) -> Model:
     async for bundle in _bundles(source, pool.on_gpu, cache):
         manifest = bundle.manifest
-        tokens = await asyncio.to_thread(
-            TokenReader, bundle.folder / TOKENIZER, manifest.max_tokens
-        )
+        tokens = await asyncio.to_thread(_reader, bundle)
         # Without VNNI, x86 saturates signed int8 products. Unsigned ones are slower, but exact.
         for unsigned in (False, True) if manifest.precision == "int8" else (False,):
-            graph = Graph(str((bundle.folder / GRAPH).resolve()), unsigned)
-            model = Model(name, manifest, graph, tokens, pool)
+            graph = Graph(str((bundle.folder / GRAPH).resolve()), unsigned, manifest.family)
+            model = Model(name, manifest, graph, tokens, pool, bundle.learned())
             if bundle.reproduces((await model.run(manifest.probes)).values):
                 return model
         log.warning("%s gives wrong outputs in %s on this machine", name, manifest.precision)
@@ -33,6 +32,12 @@ async def load_model(name: str, source: str, pool: Pool, cache: Path) -> Model:
         f"{source} does not give the outputs that it gave when exported; "
         "export it again, or use --precision fp32"
     )
+
+
+def _reader(bundle: Bundle) -> TokenReader | WordReader:
+    if bundle.manifest.family == "relstm":
+        return WordReader.load(bundle.folder)
+    return TokenReader(bundle.folder / TOKENIZER, bundle.manifest.max_tokens)
 
 
 async def _bundles(source: str, on_gpu: bool, cache: Path) -> AsyncIterator[Bundle]:

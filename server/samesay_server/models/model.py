@@ -15,6 +15,7 @@ from samesay_workers.bundle import Manifest
 from samesay_workers.pool import Pool
 from samesay_workers.protocol import Graph
 from samesay_workers.tokens import TokenReader
+from samesay_workers.words import WordReader
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +29,9 @@ class Model:
     name: str
     manifest: Manifest
     graph: Graph
-    tokens: TokenReader
+    tokens: TokenReader | WordReader
     pool: Pool
+    learned: frozenset[int]  # digests of the texts that it was fine-tuned on
     cache: Cache | None = None
 
     def cached_in(self, cache: Cache) -> "Model":

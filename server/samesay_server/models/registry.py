@@ -8,30 +8,30 @@ from samesay.errors import FailedPreconditionError, InvalidArgumentError, NotFou
 from samesay.types import ModelInfo
 from samesay_server.models.loading import load_model
 from samesay_server.models.model import Model
+from samesay_server.models.roles import ROLES
 from samesay_server.once import Once
 from samesay_server.records import ModelRef
-from samesay_workers.bundle import Kind
+from samesay_workers.bundle import MANIFEST, Kind
 from samesay_workers.errors import BundleError, WorkerError
 from samesay_workers.pool import Pool
 
-# A role is a name that stands for a built-in model, unless the operator registers it.
-ROLES: dict[str, tuple[Kind, str]] = {
-    "embedding": ("encoder", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
-    "embedding-en": ("encoder", "sentence-transformers/all-MiniLM-L6-v2"),
-    "bert": ("pair", "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"),
-}
 _DESCRIPTIONS: dict[Kind, str] = {"encoder": "an encoder", "pair": "a pair model"}
 
 
 class Models:
-    def __init__(self, registered: Mapping[str, str], pool: Pool, folder: Path) -> None:
+    def __init__(
+        self, registered: Mapping[str, str], shelf: Path, pool: Pool, folder: Path
+    ) -> None:
+        """Each bundle in the folder `shelf` is registered too, whenever it is put there."""
+        self._shelf = shelf
         self._registered = registered
         self._pool = pool
         self._folder = folder
-        self._sources = {Path(source).name: source for _, source in ROLES.values()}
+        built_in = {role: source for role, (_, source) in ROLES.items() if source}
+        self._sources = {Path(source).name: source for source in built_in.values()}
         self._sources |= registered
         self._aliases = {
-            role: Path(source).name for role, (_, source) in ROLES.items() if role not in registered
+            role: Path(source).name for role, source in built_in.items() if role not in registered
         }
         if "embedding" in registered and "embedding-en" not in registered:
             self._aliases["embedding-en"] = "embedding"
@@ -43,17 +43,24 @@ class Models:
         for name in self._registered:
             await self._load(name)
             if name in ROLES:
-                await self.named(name, ROLES[name][0], "model")
+                await self.named(name, ROLES[name].kind, "model")
 
-    async def named(self, name: str, kind: Kind, field: str) -> Model:
+    async def named(self, name: str, kind: Kind | None, field: str) -> Model:
         resolved = self._aliases.get(name, name)
+        if resolved not in self._sources:
+            self._read_shelf()
+        if resolved == "relstm" and resolved not in self._sources:
+            raise FailedPreconditionError(
+                "relstm has no model yet. Train one with `samesay train relstm --pairs FILE "
+                "--out DIR`, and serve it with `--model relstm=DIR`"
+            )
         if resolved not in self._sources:
             raise NotFoundError(
                 f"{field} {quote(name)} is not registered; "
                 f"the models are {', '.join(sorted(self._sources))}"
             )
         model = await self._load(resolved)
-        if model.manifest.kind != kind:
+        if kind and model.manifest.kind != kind:
             raise InvalidArgumentError(
                 f"{field} {name!r} is {_DESCRIPTIONS[model.manifest.kind]}, "
                 f"and {_DESCRIPTIONS[kind]} is needed"
@@ -63,6 +70,8 @@ class Models:
     async def recorded(self, ref: ModelRef) -> Model:
         """The model with this fingerprint, under whatever name it now has."""
         model = self._with_fingerprint(ref)
+        if model is None:
+            self._read_shelf()
         if model is None and ref.name in self._sources:
             await self._load(ref.name)
             model = self._with_fingerprint(ref)
@@ -74,7 +83,19 @@ class Models:
         return model
 
     def describe(self) -> list[ModelInfo]:
+        self._read_shelf()
         return [_describe(name, self._once.done.get(name)) for name in sorted(self._sources)]
+
+    async def describe_one(self, name: str) -> ModelInfo:
+        model = await self.named(name, None, "model")
+        return _describe(model.name, model)
+
+    def is_built_in(self, model: Model) -> bool:
+        return any(model.manifest.source == source for _, source in ROLES.values())
+
+    def _read_shelf(self) -> None:
+        for manifest in self._shelf.glob(f"[!.]*/{MANIFEST}"):
+            self._sources.setdefault(manifest.parent.name, str(manifest.parent))
 
     def _with_fingerprint(self, ref: ModelRef) -> Model | None:
         models = self._once.done.values()

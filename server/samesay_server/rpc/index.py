@@ -15,7 +15,7 @@ from samesay_server.engine import Engine
 from samesay_server.records import Head
 
 _DEFAULT_PAGE_SIZE = 100
-_CHANGEABLE = ("pair_model", "precision", "terms", "synonyms", "stop_words", "tuned")
+_CHANGEABLE = ("encoder", "pair_model", "precision", "terms", "synonyms", "stop_words", "tuned")
 
 
 class IndexService:
@@ -31,17 +31,17 @@ class IndexService:
         given = request.collection
         name = checks.check_name(given.name, "collection.name")
         head = await self._catalog.create(
-            name, given.language, given.encoder, _settings(given, _CHANGEABLE)
+            name, given.language, given.encoder, _settings(given, _CHANGEABLE[1:])
         )
-        return pb.CreateCollectionResponse(collection=_collection(head))
+        return pb.CreateCollectionResponse(collection=await self._collection(head))
 
     async def get_collection(self, request: pb.GetCollectionRequest) -> pb.GetCollectionResponse:
         head = await self._catalog.describe(_name(request))
-        return pb.GetCollectionResponse(collection=_collection(head))
+        return pb.GetCollectionResponse(collection=await self._collection(head))
 
     async def list_collections(self, _: pb.ListCollectionsRequest) -> pb.ListCollectionsResponse:
         heads = await self._catalog.describe_all()
-        return pb.ListCollectionsResponse(collections=map(_collection, heads))
+        return pb.ListCollectionsResponse(collections=[await self._collection(h) for h in heads])
 
     async def update_collection(
         self, request: pb.UpdateCollectionRequest
@@ -53,7 +53,11 @@ class IndexService:
         for path in paths:
             checks.check_choice(path or " ", "update_mask", _CHANGEABLE)
         head = await self._catalog.update(name, _settings(request.collection, paths))
-        return pb.UpdateCollectionResponse(collection=_collection(head))
+        if "tuned" in paths:
+            await self._catalog.keep_queries(name, [])
+        if not {"encoder", "pair_model"}.isdisjoint(paths):
+            head = await self._engine.switcher.follow(head)
+        return pb.UpdateCollectionResponse(collection=await self._collection(head))
 
     async def delete_collection(
         self, request: pb.DeleteCollectionRequest
@@ -102,6 +106,23 @@ class IndexService:
         groups = await find_duplicates(view, threshold)
         return await asyncio.to_thread(pb.FindDuplicatesResponse, groups=map(asdict, groups))
 
+    async def _collection(self, head: Head) -> pb.Collection:
+        settings, switch = head.settings, await self._engine.switcher.progress(head)
+        return wire.write_collection(
+            name=head.name,
+            language=settings.language,
+            encoder=settings.encoder.name,
+            pair_model=settings.pair_model.name if settings.pair_model else "",
+            entry_count=head.entry_count,
+            revision=head.revision,
+            precision=settings.precision,
+            terms=settings.terms,
+            synonyms=settings.synonyms,
+            stop_words=settings.stop_words,
+            tuned=settings.tuning is not None,
+            switch=switch and asdict(switch),
+        )
+
 
 def _name(request: Any) -> str:
     return checks.check_name(request.collection, "collection")
@@ -124,20 +145,3 @@ def _settings(given: pb.Collection, names: Iterable[str]) -> dict[str, Any]:
     values = {name: fields[name] or None for name in names}
     values |= checks.check_settings(values)
     return {"tuning" if name == "tuned" else name: value for name, value in values.items()}
-
-
-def _collection(head: Head) -> pb.Collection:
-    settings = head.settings
-    return wire.write_collection(
-        name=head.name,
-        language=settings.language,
-        encoder=settings.encoder.name,
-        pair_model=settings.pair_model.name if settings.pair_model else "",
-        entry_count=head.entry_count,
-        revision=head.revision,
-        precision=settings.precision,
-        terms=settings.terms,
-        synonyms=settings.synonyms,
-        stop_words=settings.stop_words,
-        tuned=settings.tuning is not None,
-    )

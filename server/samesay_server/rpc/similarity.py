@@ -1,5 +1,6 @@
 """SimilarityService."""
 
+import asyncio
 from dataclasses import asdict
 from itertools import islice
 from typing import Any
@@ -7,12 +8,15 @@ from typing import Any
 from samesay import checks, limits
 from samesay.errors import InvalidArgumentError
 from samesay.v1 import similarity_pb2 as pb
+from samesay_methods.normalise import normalise
 from samesay_methods.sentences import sentence_spans
 from samesay_server.engine import Engine
 from samesay_server.offload import offload_if
 from samesay_server.similarity.scorer import Options, Scores
 
 _QUICK_ITEMS = 200
+_QUICK_VECTORS = 50
+_SIMILAR_WORDS = 10
 _QUICK_CHARACTERS = 10_000
 
 
@@ -63,6 +67,35 @@ class SimilarityService:
             return response
 
         return await offload_if(len(texts) > _QUICK_ITEMS, respond)
+
+    async def embed(self, request: pb.EmbedRequest) -> pb.EmbedResponse:
+        texts = checks.check_each(request.texts, "texts", checks.check_text, limits.BATCH_ITEMS)
+        options = Options(model=request.model, skip_cache=request.skip_cache)
+        outputs = await self._engine.scorer.embed(texts, options)
+
+        def respond() -> pb.EmbedResponse:
+            response = pb.EmbedResponse()
+            for vector, truncated in zip(outputs.values.tolist(), outputs.truncated, strict=True):
+                response.embeddings.add(values=vector, truncated=truncated)
+            return response
+
+        return await offload_if(len(texts) > _QUICK_VECTORS, respond)
+
+    async def find_similar_words(
+        self, request: pb.FindSimilarWordsRequest
+    ) -> pb.FindSimilarWordsResponse:
+        words = checks.check_each(request.words, "words", checks.check_id, limits.BATCH_ITEMS)
+        table = (await self._engine.words.named(request.model)).table
+
+        def similar(word: str) -> pb.SimilarWords:
+            pairs = table.nearest(normalise(word), _SIMILAR_WORDS)
+            return pb.SimilarWords(word_pairs=[pair._asdict() for pair in pairs])
+
+        return await asyncio.to_thread(pb.FindSimilarWordsResponse, words=map(similar, words))
+
+    async def get_model(self, request: pb.GetModelRequest) -> pb.GetModelResponse:
+        model = await self._engine.models.describe_one(request.model)
+        return pb.GetModelResponse(model=pb.Model(**asdict(model)))
 
     async def list_models(self, _: pb.ListModelsRequest) -> pb.ListModelsResponse:
         models = [*self._engine.models.describe(), *self._engine.words.describe()]

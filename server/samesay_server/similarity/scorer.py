@@ -17,12 +17,13 @@ from samesay_methods.normalise import normalise
 from samesay_methods.ssf import Bag, WordPair
 from samesay_methods.word_weights import frequency_bag, general_idf, idf_bag, written_words
 from samesay_server.cache.cache import Cache
+from samesay_server.models.model import Outputs
 from samesay_server.models.registry import Models
 from samesay_server.offload import is_long, offload_if
 from samesay_server.similarity.ssf import STRATEGIES, Group, ssf_scores
 from samesay_server.words.sources import WordSources
 
-METHODS = ("embedding", "bert", "ssf")
+METHODS = ("embedding", "bert", "relstm", "ssf")
 WEIGHTS = ("idf", "frequency")
 
 Pairs = Sequence[tuple[str, str]]
@@ -61,6 +62,14 @@ class Scorer:
     async def against(self, query: str, texts: Sequence[str], options: Options) -> Scores:
         return await self._score([(query, text) for text in texts], "document", options)
 
+    async def embed(self, texts: Sequence[str], options: Options) -> Outputs:
+        """Each text's vector as a query."""
+        model = await self._models.named(options.model or "embedding", "encoder", "model")
+        read = await offload_if(is_long(texts), lambda: list(map(normalise, texts)))
+        return await (model if options.skip_cache else model.cached_in(self._cache)).embed(
+            read, "query"
+        )
+
     async def _score(
         self, pairs: Pairs, role: Literal["query", "document"], options: Options
     ) -> Scores:
@@ -73,7 +82,7 @@ class Scorer:
             raise InvalidArgumentError(f"strategy and weights are for the method ssf, not {method}")
         read = await offload_if(is_long(texts), lambda: {text: normalise(text) for text in texts})
         name = options.model or method
-        if method == "bert":
+        if method in ("bert", "relstm"):
             model = (await self._models.named(name, "pair", "model")).cached_in(cache)
             logits = await model.run([(read[a], read[b]) for a, b in pairs])
             return Scores(sigmoid(logits.values), logits.truncated, logits.values)

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
+from sqlalchemy.dialects import sqlite
 
 from samesay.errors import FailedPreconditionError, InvalidArgumentError, UnavailableError
 
@@ -39,6 +40,10 @@ class Database:
     def writing(self) -> AbstractContextManager[sa.Connection]:
         """A transaction that is durable once it ends, or else changes nothing."""
         return self._transaction("BEGIN IMMEDIATE")
+
+    def insert_new(self, table: sa.Table) -> sa.Insert:
+        """An insert that passes over rows whose key is taken."""
+        return sqlite.insert(table).on_conflict_do_nothing()
 
     def close(self) -> None:
         self._engine.dispose()

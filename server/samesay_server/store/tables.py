@@ -44,3 +44,21 @@ entries = Table(
     Index("entries_by_deletion", "collection", "deleted_revision"),
     sqlite_autoincrement=True,
 )
+
+# While a collection switches encoder, the new vectors of each entry that has got them.
+staged_vectors = Table(
+    "staged_vectors",
+    schema,
+    Column("key", BigInteger, primary_key=True),
+    Column("encoder", Text, primary_key=True),
+    Column("collection", Text, nullable=False),
+    Column("vectors", LargeBinary, nullable=False),
+)
+
+# What a collection was last tuned on, so that it can be tuned again for another model.
+labelled_queries = Table(
+    "labelled_queries",
+    schema,
+    Column("collection", Text, primary_key=True),
+    Column("queries", JSON, nullable=False),
+)

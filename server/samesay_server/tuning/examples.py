@@ -1,7 +1,6 @@
 """Makes labelled examples from a collection's variants and its user's queries."""
 
-import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +9,12 @@ from samesay.checks import quote
 from samesay.errors import InvalidArgumentError
 from samesay.types import LabelledQuery
 from samesay_methods.glossary import Phrasing
+from samesay_methods.normalise import digest_of
 from samesay_server.index.view import View
 from samesay_server.matching.reading import readings
 
 FOLDS = 10
+FEWEST_EXAMPLES = 30
 _MOST_OF_A_KIND = 2_000
 
 
@@ -22,25 +23,39 @@ class Example:
     phrasing: Phrasing
     relevant: frozenset[int]  # slots
     fold: int
+    digest: int
     row: int | None = None  # a variant's own row, which is hidden while it is the query
 
-    @property
-    def digest(self) -> int:
-        return zlib.crc32(self.phrasing.text.encode())
 
-
-def examples_of(view: View, queries: Sequence[LabelledQuery]) -> list[Example]:
+def examples_of(
+    view: View, queries: Sequence[LabelledQuery], learned: Collection[int]
+) -> list[Example]:
+    """Without those that the encoder has `learned`, which would seem far easier than they are."""
     random = np.random.default_rng(0)
     examples = []
-    for kind in (_from_queries(view, queries), _from_variants(view)):
+    for every in (_from_queries(view, queries), _from_variants(view)):
+        kind = [example for example in every if example.digest not in learned]
         chosen = random.permutation(len(kind))[:_MOST_OF_A_KIND]
         examples += [kind[number] for number in np.sort(chosen)]
     return examples
 
 
+def are_enough(examples: Sequence[Example]) -> bool:
+    return sum(bool(example.relevant) for example in examples) >= FEWEST_EXAMPLES
+
+
+def still_valid(view: View, queries: Sequence[LabelledQuery]) -> list[LabelledQuery]:
+    """Those whose entries are all still there."""
+    slots = _slots_by_id(view)
+    return [query for query in queries if all(entry_id in slots for entry_id in query.relevant)]
+
+
+def _slots_by_id(view: View) -> dict[str, int]:
+    return {view.entries[slot].id: slot for slot in np.unique(view.slots[view.live]).tolist()}
+
+
 def _from_queries(view: View, queries: Sequence[LabelledQuery]) -> list[Example]:
-    live = np.unique(view.slots[view.live]).tolist()
-    slots = {view.entries[slot].id: slot for slot in live}
+    slots = _slots_by_id(view)
     examples = {}
     for number, query in enumerate(queries):
         if unknown := [entry_id for entry_id in query.relevant if entry_id not in slots]:
@@ -51,7 +66,9 @@ def _from_queries(view: View, queries: Sequence[LabelledQuery]) -> list[Example]
         if not len(view.same_text(typed.text, view.live)):  # those need no weights
             phrasing = readings(view, typed)[0].phrasing
             relevant = frozenset(slots[entry_id] for entry_id in query.relevant)
-            examples[typed.text] = Example(phrasing, relevant, number % FOLDS)
+            examples[typed.text] = Example(
+                phrasing, relevant, number % FOLDS, digest_of(query.text)
+            )
     return list(examples.values())
 
 
@@ -59,7 +76,13 @@ def _from_variants(view: View) -> list[Example]:
     """Consecutive rows go to different folds, so an entry always keeps a phrasing."""
     has_siblings = (np.diff(view.starts) > 1)[view.slots]
     return [
-        Example(view.phrasings[row], frozenset([int(view.slots[row])]), row % FOLDS, row)
+        Example(
+            view.phrasings[row],
+            frozenset([int(view.slots[row])]),
+            row % FOLDS,
+            digest_of(view.wording(row)),
+            row,
+        )
         for row in np.flatnonzero(view.live & has_siblings).tolist()
         if np.count_nonzero(view.live[view.rows_with_text(view.phrasings[row].text)]) == 1
     ]

@@ -14,13 +14,14 @@ from samesay_methods import metrics
 from samesay_methods.calibration import PRECISIONS, Bar, Calibration, Decisions, fit_bar
 from samesay_methods.fusion import Fusion
 from samesay_methods.glossary import Phrasing
-from samesay_methods.logistic import Floats, fit_logistic, fit_softmax
+from samesay_methods.logistic import Floats, fit_logistic, fit_softmax, softmax
 from samesay_server.index.view import Mask, View
 from samesay_server.matching.ranking import Ranking
 from samesay_server.matching.recall import Candidates
 from samesay_server.models.model import Model
 
-_PAIR_WEIGHTS = (0, 0.03, 0.06, 0.12, 0.25, 0.5, 1, 2)
+_PAIR_WEIGHTS = (0, 0.03, 0.06, 0.12, 0.25, 0.4, 0.6, 1)
+_LEAST_WEIGHT = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,21 +85,29 @@ def fit_fusion(trials: Sequence[Trial], prior: Fusion, pull: float) -> Fusion:
     return Fusion(sparse=sparse, crowded=crowded, pair_model=prior.pair_model)
 
 
+def order_kept(fusion: Fusion) -> Fusion:
+    """For a method with one signal, whose order must stand whatever its scale."""
+    sparse = {name: max(weight, _LEAST_WEIGHT) for name, weight in fusion.sparse.items()}
+    crowded = {name: max(fusion.crowded[name], weight / 4) for name, weight in sparse.items()}
+    return Fusion(sparse=sparse, crowded=crowded)
+
+
 async def with_pair_weight(
     trials: Sequence[Trial], fusion: Fusion, pair_model: Model, most: int
 ) -> Fusion:
-    """With the weight for a pair model's logits that gets most close calls right."""
+    """With the weight for a pair model's logits under which close calls are likeliest."""
     ranked = ((trial, trial.ranked(fusion)) for trial in trials if trial.relevant)
     calls = islice((call for call in ranked if call[1].close_pairs()), most)
     close = await asyncio.to_thread(lambda: list(calls))
     outputs = await pair_model.run_groups([ranking.close_pairs() for _, ranking in close])
 
     def right(weight: float) -> float:
-        return sum(
-            trial.importance
-            * trial.rightness(ranking.rescored(logits.values, weight).candidates)[0]
-            for (trial, ranking), logits in zip(close, outputs, strict=True)
-        )
+        total = 0.0
+        for (trial, ranking), logits in zip(close, outputs, strict=True):
+            rescored = ranking.rescored(logits.values, weight)
+            chance = softmax(rescored.logits) @ trial.rightness(rescored.candidates)
+            total += trial.importance * math.log(chance + 1e-3)
+        return total
 
     best = await asyncio.to_thread(lambda: max((fusion.pair_model, *_PAIR_WEIGHTS), key=right))
     return fusion.model_copy(update={"pair_model": best})
@@ -125,6 +134,13 @@ def fit_bars(groups: Sequence[Sequence[tuple[Observation, float]]]) -> list[Bar]
         for group in groups
     ]
     return [fit_bar(precision, decisions) for precision in PRECISIONS]
+
+
+def no_lower(bars: Sequence[Bar], floors: Sequence[Bar]) -> list[Bar]:
+    return [
+        Bar(score=max(bar.score, floor.score), rise=max(bar.rise, floor.rise))
+        for bar, floor in zip(bars, floors, strict=True)
+    ]
 
 
 def figures(

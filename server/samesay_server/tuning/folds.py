@@ -1,7 +1,8 @@
 """Runs examples against a collection, each without anything that was learned from it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,12 @@ from samesay_server.tuning.fitting import Trial
 _REMOVED_SHARE = 0.3
 _FEWEST_PARAPHRASES = 100
 _MOST_ROWS = 10_000
+
+
+class Run(NamedTuple):
+    example: Example
+    vector: Vectors
+    relevant: frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -37,25 +44,35 @@ class Folds:
             np.array([*view.slots[rows], *(slot for _, slot in queries)]),
         )
 
-    def trials(self, fold: int, whitening: Whitening | None) -> list[tuple[Example, Trial]]:
+    def runs(self, fold: int, most: int | None = None) -> list[tuple[Mask, list[Run]]]:
         """Some examples run again with their entries gone, as on-topic queries with no answer."""
         view, visible = self.view, self._visible(fold)
         removed = np.random.default_rng(fold).random(len(view.keys)) < _REMOVED_SHARE
-        thinned = visible & ~removed[view.slots]
-        trials = []
-        for example, vector in zip(self.examples, self.vectors, strict=True):
-            if example.fold != fold:
-                continue
-            runs = [(visible, example.relevant)]
-            if example.relevant and removed[list(example.relevant)].all():
-                runs.append((thinned, frozenset()))
-            for allowed, relevant in runs:
+        whole = [
+            Run(example, vector, example.relevant)
+            for example, vector in zip(self.examples, self.vectors, strict=True)
+            if example.fold == fold
+        ][:most]
+        orphans = [
+            run._replace(relevant=frozenset())
+            for run in whole
+            if run.relevant and removed[list(run.relevant)].all()
+        ]
+        return [(visible, whole), (visible & ~removed[view.slots], orphans)]
+
+    def trials(self, fold: int, whitening: Whitening | None) -> list[tuple[Example, Trial]]:
+        view, trials = self.view, []
+        for allowed, runs in self.runs(fold):
+            for example, vector, relevant in runs:
                 found = by_all_signals(view, example.phrasing, vector, 1, allowed, whitening)
                 if len(found.rows):
-                    trials.append(
-                        (example, Trial(view, example.phrasing, allowed, found, relevant))
-                    )
+                    trial = Trial(view, example.phrasing, allowed, found, relevant)
+                    trials.append((example, trial))
         return trials
+
+    def without(self, learned: Collection[int]) -> "Folds":
+        kept = [n for n, example in enumerate(self.examples) if example.digest not in learned]
+        return Folds(self.view, [self.examples[number] for number in kept], self.vectors[kept])
 
     def _visible(self, fold: int | None) -> Mask:
         visible = self.view.live.copy()

@@ -1,45 +1,28 @@
-"""Fits `auto` to one collection, and keeps the result only if it is better."""
+"""Tunes one collection, and keeps `auto`'s new weights only if they are better."""
 
 import asyncio
-import base64
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import replace
 
-import numpy as np
-
-from samesay.types import Figures, LabelledQuery, TuneReport
-from samesay_methods.calibration import Bar
-from samesay_methods.fusion import Fusion
+from samesay.types import LabelledQuery, TuneReport
 from samesay_server.catalog import Catalog
 from samesay_server.index.view import View
 from samesay_server.matching.defaults import defaults
+from samesay_server.models.model import Model
 from samesay_server.models.registry import Models
-from samesay_server.records import Tuning, Weights
-from samesay_server.tuning import fitting
-from samesay_server.tuning.examples import FOLDS, Example, examples_of
-from samesay_server.tuning.fitting import Observation, Trial
+from samesay_server.records import Tuning
+from samesay_server.tuning import auto, fitting
+from samesay_server.tuning.examples import FEWEST_EXAMPLES, are_enough, examples_of, still_valid
 from samesay_server.tuning.folds import Folds
+from samesay_server.tuning.plain import calibrated
 
-T = TypeVar("T")
-
-_FEWEST_EXAMPLES = 30
-_ENOUGH_QUERIES = 200  # to lower the bars for a match; variants may be easier than real queries
-_FUSION_PULL = 0.5
-_CALIBRATION_PULL = 3.0
 _MOST_CLOSE_CALLS = 200
-_WHITENED = ("whitened_cosine", "whitened_centroid", "whitened_reconstruction")
-_DIGEST = np.dtype("<u4")
-
-Labelled = list[tuple[Example, Trial]]
-Scored = list[tuple[Example, Observation, float]]
-
-
-@dataclass(frozen=True)
-class _Fit:
-    weights: Weights
-    trials: Labelled
-    held_out: Scored
+_TOO_LITTLE = (
+    f"Too little to learn from. Tuning needs two entries, and {FEWEST_EXAMPLES} or more variants "
+    "or labelled queries that are worded differently, and that the encoder was not trained on."
+)
+_BETTER = "The new weights are better on held-out examples, and are now in use."
+_NO_BETTER = "The new weights are no better on held-out examples, so the old ones stay."
 
 
 class Tuner:
@@ -49,108 +32,56 @@ class Tuner:
 
     async def tune(self, view: View, queries: Sequence[LabelledQuery]) -> TuneReport:
         head = view.head
-        examples = await asyncio.to_thread(examples_of, view, queries)
-        if sum(bool(e.relevant) for e in examples) < _FEWEST_EXAMPLES or head.entry_count < 2:
-            note = (
-                f"Too little to learn from. Tuning needs two entries, and {_FEWEST_EXAMPLES} or "
-                "more variants or labelled queries that are worded differently."
-            )
-            return TuneReport(False, note, len(examples), None, None, head.revision)
-        encoder = await self._models.recorded(head.settings.encoder)
+        tuning, report = await self._fit(view, queries)
+        if queries:
+            await self._catalog.keep_queries(head.name, queries)
+        if tuning != head.settings.tuning:
+            head = await self._catalog.update(head.name, {"tuning": tuning}, like=head)
+        return replace(report, revision=head.revision)
+
+    async def retuned(self, view: View, kept: Sequence[LabelledQuery]) -> Tuning | None:
+        """For a view with other models, from the queries of an earlier tuning."""
+        tuning, _ = await self._fit(view, await asyncio.to_thread(still_valid, view, kept))
+        return tuning
+
+    async def _fit(
+        self, view: View, queries: Sequence[LabelledQuery]
+    ) -> tuple[Tuning | None, TuneReport]:
+        """What the collection should use from now on."""
+        settings = view.head.settings
+        encoder = await self._models.recorded(settings.encoder)
+        examples = await asyncio.to_thread(examples_of, view, queries, encoder.learned)
+        if not are_enough(examples) or view.head.entry_count < 2:
+            return settings.tuning, TuneReport(False, _TOO_LITTLE, len(examples), None, None, 0)
         vectors = await encoder.embed([example.phrasing.text for example in examples], "query")
         folds = Folds(view, examples, vectors.values)
-        fit = await asyncio.to_thread(_fit, folds)
-        before, after = await asyncio.to_thread(_compare, folds, fit)
-        if after.p_at_1 < before.p_at_1 or after.log_loss >= before.log_loss:
-            note = "The new weights are no better on held-out examples, so the old ones stay."
-            return TuneReport(False, note, len(examples), before, after, head.revision)
+        fit = await asyncio.to_thread(auto.fit_auto, folds)
+        before, after = await asyncio.to_thread(auto.compare, folds, fit)
+        is_better = after.p_at_1 >= before.p_at_1 and after.log_loss < before.log_loss
+        note = _BETTER if is_better else _NO_BETTER
+        report = TuneReport(is_better, note, len(examples), before, after, 0)
 
-        seen = np.array([example.digest for example in examples], _DIGEST).tobytes()
-        tuning = Tuning(
-            weights=await self._with_pair_weight(view, fit),
-            figures=_figures(view, fit.held_out, fit.weights),
-            seen=base64.b64encode(seen).decode(),
-        )
-        head = await self._catalog.update(head.name, {"tuning": tuning}, like=head)
-        note = "The new weights are better on held-out examples, and are now in use."
-        return TuneReport(True, note, len(examples), before, after, head.revision)
+        tuning = auto.tuning_of(folds, fit) if is_better else settings.tuning
+        if settings.pair_model or not self._models.is_built_in(encoder):
+            tuning = tuning or Tuning(weights=defaults()["auto"], figures=before, seen="")
+            tuning = await self._for_own_models(tuning, folds, fit, encoder)
+        return tuning, report
 
-    async def _with_pair_weight(self, view: View, fit: _Fit) -> Weights:
-        if not view.head.settings.pair_model:
-            return fit.weights
-        model = await self._models.recorded(view.head.settings.pair_model)
-        trials = [trial for _, trial in fit.trials]
-        fusion = await fitting.with_pair_weight(
-            trials, fit.weights.fusion, model, _MOST_CLOSE_CALLS
-        )
-        return fit.weights.model_copy(update={"fusion": fusion})
-
-
-def _fit(folds: Folds) -> _Fit:
-    """Every figure that it gives comes from weights that were fitted without that example."""
-    shipped, whitening = defaults()["auto"], folds.whitening()
-    trials = [pair for n in range(FOLDS) for pair in folds.trials(n, folds.whitening(without=n))]
-    extra = dict.fromkeys(_WHITENED if whitening else (), 0.0)
-    prior = Fusion(
-        sparse=shipped.fusion.sparse | extra,
-        crowded=shipped.fusion.crowded | extra,
-        pair_model=shipped.fusion.pair_model,
-    )
-    start = shipped.calibration.model_copy(update={"first": shipped.calibration.first | extra})
-
-    seen: list[tuple[Example, Observation]] = []
-    for fold in range(FOLDS):
-        fusion = fitting.fit_fusion(_without(trials, fold), prior, _FUSION_PULL)
-        seen += [(e, Observation.of(t, t.ranked(fusion))) for e, t in trials if e.fold == fold]
-    held_out: Scored = []
-    for fold in range(FOLDS):
-        calibration = fitting.fit_calibration(_without(seen, fold), start, _CALIBRATION_PULL)
-        held_out += [(e, o, calibration.chances(o.evidence)[0]) for e, o in seen if e.fold == fold]
-
-    calibration = fitting.fit_calibration([o for _, o in seen], start, _CALIBRATION_PULL)
-    weights = Weights(
-        fusion=fitting.fit_fusion([trial for _, trial in trials], prior, _FUSION_PULL),
-        calibration=calibration.model_copy(update={"bars": _bars(held_out, start.bars)}),
-        whitening=whitening,
-    )
-    return _Fit(weights, trials, held_out)
-
-
-def _without(items: list[tuple[Example, T]], fold: int) -> list[T]:
-    return [item for example, item in items if example.fold != fold]
-
-
-def _bars(held_out: Scored, shipped: list[Bar]) -> list[Bar]:
-    from_queries = [(seen, score) for example, seen, score in held_out if example.row is None]
-    if len(from_queries) >= _ENOUGH_QUERIES:
-        return fitting.fit_bars([from_queries])
-    own = fitting.fit_bars([[(seen, score) for _, seen, score in held_out]])
-    return [
-        Bar(score=max(ours.score, theirs.score), rise=max(ours.rise, theirs.rise))
-        for ours, theirs in zip(own, shipped, strict=True)
-    ]
-
-
-def _compare(folds: Folds, fit: _Fit) -> tuple[Figures, Figures]:
-    """The weights in use and the new ones, on examples that neither has learned from."""
-    view, old = folds.view, folds.view.head.settings.tuning
-    known = set(np.frombuffer(base64.b64decode(old.seen), _DIGEST).tolist()) if old else set()
-    fresh = [e for e in folds.examples if e.digest not in known]
-    if old and sum(bool(example.relevant) for example in fresh) < _FEWEST_EXAMPLES:
-        return old.figures, _figures(view, fit.held_out, fit.weights)
-    queries = [example for example in fresh if example.row is None]
-    judged = set(queries if sum(bool(e.relevant) for e in queries) >= _FEWEST_EXAMPLES else fresh)
-
-    weights, trials = defaults()["auto"], fit.trials
-    if old:
-        weights = old.weights
-        trials = [pair for n in range(FOLDS) for pair in folds.trials(n, weights.whitening)]
-    seen = [(e, Observation.of(t, t.ranked(weights.fusion))) for e, t in trials if e in judged]
-    before = [(e, o, weights.calibration.chances(o.evidence)[0]) for e, o in seen]
-    after = [item for item in fit.held_out if item[0] in judged]
-    return _figures(view, before, weights), _figures(view, after, fit.weights)
-
-
-def _figures(view: View, scored: Scored, weights: Weights) -> Figures:
-    observed = [(seen, score) for _, seen, score in scored]
-    return fitting.figures(observed, weights.calibration, view.head.settings.precision)
+    async def _for_own_models(
+        self, tuning: Tuning, folds: Folds, fit: auto.Fit, encoder: Model
+    ) -> Tuning:
+        """The shipped figures for other models say nothing of these, so there is no comparing."""
+        weights, others = tuning.weights, {}
+        if not self._models.is_built_in(encoder):
+            others["embedding"] = await calibrated("embedding", folds, encoder, None)
+        if ref := folds.view.head.settings.pair_model:
+            model = await self._models.recorded(ref)
+            if are_enough((unseen := folds.without(model.learned)).examples):
+                others["sotm"] = await calibrated("sotm", unseen, encoder, model)
+                trials = [trial for e, trial in fit.trials if e.digest not in model.learned]
+                fusion = await fitting.with_pair_weight(
+                    trials, fit.weights.fusion, model, _MOST_CLOSE_CALLS
+                )
+                fusion = weights.fusion.model_copy(update={"pair_model": fusion.pair_model})
+                weights = weights.model_copy(update={"fusion": fusion})
+        return tuning.model_copy(update={"weights": weights, "others": others})

@@ -17,7 +17,8 @@ from samesay_methods.fusion import Vectors
 from samesay_methods.normalise import has_han
 from samesay_methods.word_weights import commonest_words, general_idf
 from samesay_server.models.model import Model
-from samesay_server.models.registry import ROLES, Models
+from samesay_server.models.registry import Models
+from samesay_server.models.roles import ROLES
 from samesay_server.once import Once
 from samesay_server.words.table import WordTable, write_table
 from samesay_server.words.word2vec import read_word2vec

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesay_methods.fusion import Vectors
-from samesay_methods.ssf import NEIGHBOUR, THRESHOLD, Neighbours, on_grid, similar_in
+from samesay_methods.ssf import NEIGHBOUR, ONE, THRESHOLD, Neighbours, WordPair, on_grid, similar_in
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,14 @@ class WordTable:
     def neighbours(self, word: str) -> Neighbours:
         row = self.rows[word]
         return self._neighbours[self._starts[row] : self._starts[row + 1]]
+
+    def nearest(self, word: str, count: int) -> list[WordPair]:
+        if word not in self.rows:
+            return []
+        near = self.neighbours(word)
+        best = near[np.argsort(-near["dot"], kind="stable")[: count + 1]].tolist()
+        others = [(self.words[row], dot) for row, dot in best if self.words[row] != word]
+        return [WordPair(word, other, min(dot / ONE, 1.0)) for other, dot in others[:count]]
 
     def search(self, vectors: Vectors) -> list[Neighbours]:
         """The neighbours in the table of words that are not in it."""

@@ -2,14 +2,18 @@
 
 import dataclasses
 import re
+import time
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
+import samesay
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
-from samesay_cli.output import JsonOption, plain, print_json
+from samesay_cli.output import JsonOption, plain, print_json, progress_bar
 from samesay_cli.rows import read_text
+
+_POLL_SECONDS = 0.5
 
 
 def configure(
@@ -22,6 +26,9 @@ def configure(
         Path | None, Option(metavar="FILE", help="A group a line, with commas between.")
     ] = None,
     stop_words: Annotated[Path | None, Option(metavar="FILE", help="A word a line.")] = None,
+    encoder: Annotated[
+        str | None, Option(metavar="NAME", help='A registered encoder, or "" for the default.')
+    ] = None,
     pair_model: Annotated[
         str | None, Option(metavar="NAME", help='A registered model, or "" for none.')
     ] = None,
@@ -36,18 +43,32 @@ def configure(
         "terms": terms and _lines(terms),
         "synonyms": synonyms and [_group(line) for line in _lines(synonyms)],
         "stop_words": stop_words and _lines(stop_words),
+        "encoder": encoder,
         "pair_model": pair_model,
         "tuned": False if untune else None,
     }
     with connect(server, data) as client:
         faq = client.collection(collection)
         is_change = any(value is not None for value in changes.values())
-        info = faq.update(**changes) if is_change else faq.info()
+        info = faq.update(**changes, wait=False) if is_change else faq.info()
+        if (encoder, pair_model) != (None, None):
+            info = _switched(faq, info)
     if as_json:
         print_json(info)
         return
     for name, value in dataclasses.asdict(info).items():
         print(plain(f"{name:12} {value}", 120))
+
+
+def _switched(faq: samesay.Collection, info: samesay.CollectionInfo) -> samesay.CollectionInfo:
+    with progress_bar("Switching models", info.entry_count) as show:
+        while info.switch and not info.switch.error:
+            show(info.switch.done)
+            time.sleep(_POLL_SECONDS)
+            info = faq.info()
+    if info.switch:
+        raise samesay.FailedPreconditionError(f"the old models stay: {info.switch.error}")
+    return info
 
 
 def _lines(file: Path) -> list[str]:

@@ -30,12 +30,21 @@ def evaluate(
     queries: Annotated[
         Path | None, Option(metavar="FILE", help="Its labelled queries: text and relevant.")
     ] = None,
+    pairs: Annotated[
+        Path | None, Option(metavar="FILE", help="Labelled pairs, to measure similarity methods.")
+    ] = None,
+    model: Annotated[str, Option(metavar="NAME", help="For pairs: a registered model.")] = "",
+    threshold: Annotated[
+        float | None, Option(metavar="SCORE", help="For pairs: the least score that means same.")
+    ] = None,
     method: Annotated[
         list[str] | None,
-        Option(metavar="M", help="May be repeated. [default: all for a folder, or else auto]"),
+        Option(
+            metavar="M", help="May be repeated. [default: all for a folder, or else the default]"
+        ),
     ] = None,
     limit: Annotated[
-        int | None, Option(metavar="N", min=1, help="Stop after N answerable queries.")
+        int | None, Option(metavar="N", min=1, help="Stop after N answerable queries, or pairs.")
     ] = None,
     language: Annotated[
         str,
@@ -48,7 +57,17 @@ def evaluate(
     server: ServerOption = None,
     data: DataOption = None,
 ) -> None:
-    """Measure accuracy, decisions and latency on labelled queries."""
+    """Measure accuracy, decisions and latency on labelled queries, or scores on labelled pairs."""
+    if pairs:
+        if folder or collection or queries or language or html:
+            raise samesay.InvalidArgumentError("--pairs takes no task, collection or --html")
+        from samesay_cli.pair_evaluation import evaluate_pairs
+
+        options = method or ["embedding"], model, threshold, limit
+        evaluate_pairs(pairs, lambda: connect_or_scratch(server, data), *options, as_json)
+        return
+    if model or threshold is not None:
+        raise samesay.InvalidArgumentError("--model and --threshold are for --pairs")
     if html and not html.parent.is_dir():
         raise samesay.InvalidArgumentError(f"--html: the folder {html.parent} does not exist")
     if folder and not (collection or queries):
@@ -59,7 +78,9 @@ def evaluate(
         name, labelled, methods = collection, read_queries(queries), method or ["auto"]
         opened = _stored_collection(collection, server, data)
     else:
-        raise samesay.InvalidArgumentError("give a TASK_FOLDER, or else --collection and --queries")
+        raise samesay.InvalidArgumentError(
+            "give a TASK_FOLDER, or --collection and --queries, or --pairs"
+        )
     with opened as faq:
         report = {"task": name, **_report(faq, first_answerable(labelled, limit), methods)}
     if html:

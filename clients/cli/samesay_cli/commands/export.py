@@ -8,13 +8,16 @@ from typer import Argument, Option
 import samesay
 from samesay_cli.output import show_export_progress
 
+OutOption = Annotated[Path, Option(metavar="DIR", help="The new bundle's folder.")]
+PrecisionOption = Annotated[
+    Literal["int8", "fp16", "fp32"], Option(help="int8 for a CPU, fp16 for a GPU.")
+]
+
 
 def export(
     source: Annotated[str, Argument(help="A checkpoint's folder, or its name on Hugging Face.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The new bundle's folder.")],
-    precision: Annotated[
-        Literal["int8", "fp16", "fp32"], Option(help="int8 for a CPU, fp16 for a GPU.")
-    ] = "int8",
+    out: OutOption,
+    precision: PrecisionOption = "int8",
 ) -> None:
     """Turn a BERT, RoBERTa or XLM-R checkpoint into a bundle for `serve --model`."""
     from samesay_export.errors import ExportError

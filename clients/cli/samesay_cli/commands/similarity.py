@@ -20,7 +20,7 @@ def similarity(
     document: Annotated[
         Path | None, Option(metavar="FILE", help="Rank this file's sentences, in place of B.")
     ] = None,
-    method: Annotated[str, Option(metavar="embedding|bert|ssf")] = "embedding",
+    method: Annotated[str, Option(metavar="embedding|bert|relstm|ssf")] = "embedding",
     model: Annotated[str, Option(metavar="NAME", help="A registered model.")] = "",
     strategy: Annotated[str, Option(metavar="indexed|naive|temporary", help="For ssf.")] = "",
     weights: Annotated[str, Option(metavar="idf|frequency", help="For ssf.")] = "",

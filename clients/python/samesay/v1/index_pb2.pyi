@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Collection(_message.Message):
-    __slots__ = ("name", "language", "encoder", "pair_model", "entry_count", "revision", "precision", "terms", "synonyms", "stop_words", "tuned")
+    __slots__ = ("name", "language", "encoder", "pair_model", "entry_count", "revision", "precision", "terms", "synonyms", "stop_words", "tuned", "switch")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LANGUAGE_FIELD_NUMBER: _ClassVar[int]
     ENCODER_FIELD_NUMBER: _ClassVar[int]
@@ -21,6 +21,7 @@ class Collection(_message.Message):
     SYNONYMS_FIELD_NUMBER: _ClassVar[int]
     STOP_WORDS_FIELD_NUMBER: _ClassVar[int]
     TUNED_FIELD_NUMBER: _ClassVar[int]
+    SWITCH_FIELD_NUMBER: _ClassVar[int]
     name: str
     language: str
     encoder: str
@@ -32,7 +33,20 @@ class Collection(_message.Message):
     synonyms: _containers.RepeatedCompositeFieldContainer[SynonymGroup]
     stop_words: _containers.RepeatedScalarFieldContainer[str]
     tuned: bool
-    def __init__(self, name: _Optional[str] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., pair_model: _Optional[str] = ..., entry_count: _Optional[int] = ..., revision: _Optional[int] = ..., precision: _Optional[float] = ..., terms: _Optional[_Iterable[str]] = ..., synonyms: _Optional[_Iterable[_Union[SynonymGroup, _Mapping]]] = ..., stop_words: _Optional[_Iterable[str]] = ..., tuned: _Optional[bool] = ...) -> None: ...
+    switch: Switch
+    def __init__(self, name: _Optional[str] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., pair_model: _Optional[str] = ..., entry_count: _Optional[int] = ..., revision: _Optional[int] = ..., precision: _Optional[float] = ..., terms: _Optional[_Iterable[str]] = ..., synonyms: _Optional[_Iterable[_Union[SynonymGroup, _Mapping]]] = ..., stop_words: _Optional[_Iterable[str]] = ..., tuned: _Optional[bool] = ..., switch: _Optional[_Union[Switch, _Mapping]] = ...) -> None: ...
+
+class Switch(_message.Message):
+    __slots__ = ("encoder", "pair_model", "done", "error")
+    ENCODER_FIELD_NUMBER: _ClassVar[int]
+    PAIR_MODEL_FIELD_NUMBER: _ClassVar[int]
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    encoder: str
+    pair_model: str
+    done: int
+    error: str
+    def __init__(self, encoder: _Optional[str] = ..., pair_model: _Optional[str] = ..., done: _Optional[int] = ..., error: _Optional[str] = ...) -> None: ...
 
 class SynonymGroup(_message.Message):
     __slots__ = ("words",)

@@ -120,7 +120,8 @@ class IndexServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def UpdateCollection(self, request, context):
-        """Changes a collection's settings while it is being served.
+        """Changes a collection's settings while it is being served. A new encoder or pair_model starts
+        a Switch, which may still be running when this returns.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bsamesay/v1/similarity.proto\x12\nsamesay.v1\"\x1c\n\x04Pair\x12\t\n\x01\x61\x18\x01 \x01(\t\x12\t\n\x01\x62\x18\x02 \x01(\t\"4\n\x08WordPair\x12\t\n\x01\x61\x18\x01 \x01(\t\x12\t\n\x01\x62\x18\x02 \x01(\t\x12\x12\n\nsimilarity\x18\x03 \x01(\x01\"W\n\tPairScore\x12\r\n\x05score\x18\x01 \x01(\x01\x12\x11\n\ttruncated\x18\x02 \x01(\x08\x12(\n\nword_pairs\x18\x03 \x03(\x0b\x32\x14.samesay.v1.WordPair\"\x9b\x01\n\x11ScorePairsRequest\x12\x1f\n\x05pairs\x18\x01 \x03(\x0b\x32\x10.samesay.v1.Pair\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\r\n\x05model\x18\x03 \x01(\t\x12\x10\n\x08strategy\x18\x04 \x01(\t\x12\x0f\n\x07weights\x18\x05 \x01(\t\x12\x0f\n\x07\x65xplain\x18\x06 \x01(\x08\x12\x12\n\nskip_cache\x18\x07 \x01(\x08\";\n\x12ScorePairsResponse\x12%\n\x06scores\x18\x01 \x03(\x0b\x32\x15.samesay.v1.PairScore\"\xb3\x01\n\x0bRankRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\r\n\x05texts\x18\x02 \x03(\t\x12\x0e\n\x06method\x18\x03 \x01(\t\x12\r\n\x05model\x18\x04 \x01(\t\x12\r\n\x05top_k\x18\x05 \x01(\x05\x12\x10\n\x08\x64ocument\x18\x06 \x01(\t\x12\x10\n\x08strategy\x18\x07 \x01(\t\x12\x0f\n\x07weights\x18\x08 \x01(\t\x12\x0f\n\x07\x65xplain\x18\t \x01(\x08\x12\x12\n\nskip_cache\x18\n \x01(\x08\"\x83\x01\n\nRankedText\x12\r\n\x05index\x18\x01 \x01(\x05\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x11\n\ttruncated\x18\x03 \x01(\x08\x12(\n\nword_pairs\x18\x04 \x03(\x0b\x32\x14.samesay.v1.WordPair\x12\r\n\x05start\x18\x05 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x06 \x01(\x05\"7\n\x0cRankResponse\x12\'\n\x07ranking\x18\x01 \x03(\x0b\x32\x16.samesay.v1.RankedText\"o\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06loaded\x18\x02 \x01(\x08\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x11\n\tprecision\x18\x04 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x05 \x01(\t\x12\x12\n\nmax_tokens\x18\x06 \x01(\x05\"\x13\n\x11ListModelsRequest\"7\n\x12ListModelsResponse\x12!\n\x06models\x18\x01 \x03(\x0b\x32\x11.samesay.v1.Model2\xe8\x01\n\x11SimilarityService\x12K\n\nScorePairs\x12\x1d.samesay.v1.ScorePairsRequest\x1a\x1e.samesay.v1.ScorePairsResponse\x12\x39\n\x04Rank\x12\x17.samesay.v1.RankRequest\x1a\x18.samesay.v1.RankResponse\x12K\n\nListModels\x12\x1d.samesay.v1.ListModelsRequest\x1a\x1e.samesay.v1.ListModelsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bsamesay/v1/similarity.proto\x12\nsamesay.v1\"\x1c\n\x04Pair\x12\t\n\x01\x61\x18\x01 \x01(\t\x12\t\n\x01\x62\x18\x02 \x01(\t\"4\n\x08WordPair\x12\t\n\x01\x61\x18\x01 \x01(\t\x12\t\n\x01\x62\x18\x02 \x01(\t\x12\x12\n\nsimilarity\x18\x03 \x01(\x01\"W\n\tPairScore\x12\r\n\x05score\x18\x01 \x01(\x01\x12\x11\n\ttruncated\x18\x02 \x01(\x08\x12(\n\nword_pairs\x18\x03 \x03(\x0b\x32\x14.samesay.v1.WordPair\"\x9b\x01\n\x11ScorePairsRequest\x12\x1f\n\x05pairs\x18\x01 \x03(\x0b\x32\x10.samesay.v1.Pair\x12\x0e\n\x06method\x18\x02 \x01(\t\x12\r\n\x05model\x18\x03 \x01(\t\x12\x10\n\x08strategy\x18\x04 \x01(\t\x12\x0f\n\x07weights\x18\x05 \x01(\t\x12\x0f\n\x07\x65xplain\x18\x06 \x01(\x08\x12\x12\n\nskip_cache\x18\x07 \x01(\x08\";\n\x12ScorePairsResponse\x12%\n\x06scores\x18\x01 \x03(\x0b\x32\x15.samesay.v1.PairScore\"\xb3\x01\n\x0bRankRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\r\n\x05texts\x18\x02 \x03(\t\x12\x0e\n\x06method\x18\x03 \x01(\t\x12\r\n\x05model\x18\x04 \x01(\t\x12\r\n\x05top_k\x18\x05 \x01(\x05\x12\x10\n\x08\x64ocument\x18\x06 \x01(\t\x12\x10\n\x08strategy\x18\x07 \x01(\t\x12\x0f\n\x07weights\x18\x08 \x01(\t\x12\x0f\n\x07\x65xplain\x18\t \x01(\x08\x12\x12\n\nskip_cache\x18\n \x01(\x08\"\x83\x01\n\nRankedText\x12\r\n\x05index\x18\x01 \x01(\x05\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x11\n\ttruncated\x18\x03 \x01(\x08\x12(\n\nword_pairs\x18\x04 \x03(\x0b\x32\x14.samesay.v1.WordPair\x12\r\n\x05start\x18\x05 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x06 \x01(\x05\"7\n\x0cRankResponse\x12\'\n\x07ranking\x18\x01 \x03(\x0b\x32\x16.samesay.v1.RankedText\"@\n\x0c\x45mbedRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12\r\n\x05model\x18\x02 \x01(\t\x12\x12\n\nskip_cache\x18\x03 \x01(\x08\".\n\tEmbedding\x12\x0e\n\x06values\x18\x01 \x03(\x02\x12\x11\n\ttruncated\x18\x02 \x01(\x08\":\n\rEmbedResponse\x12)\n\nembeddings\x18\x01 \x03(\x0b\x32\x15.samesay.v1.Embedding\"7\n\x17\x46indSimilarWordsRequest\x12\r\n\x05words\x18\x01 \x03(\t\x12\r\n\x05model\x18\x02 \x01(\t\"8\n\x0cSimilarWords\x12(\n\nword_pairs\x18\x01 \x03(\x0b\x32\x14.samesay.v1.WordPair\"C\n\x18\x46indSimilarWordsResponse\x12\'\n\x05words\x18\x01 \x03(\x0b\x32\x18.samesay.v1.SimilarWords\"o\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06loaded\x18\x02 \x01(\x08\x12\x0c\n\x04kind\x18\x03 \x01(\t\x12\x11\n\tprecision\x18\x04 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x05 \x01(\t\x12\x12\n\nmax_tokens\x18\x06 \x01(\x05\" \n\x0fGetModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\"4\n\x10GetModelResponse\x12 \n\x05model\x18\x01 \x01(\x0b\x32\x11.samesay.v1.Model\"\x13\n\x11ListModelsRequest\"7\n\x12ListModelsResponse\x12!\n\x06models\x18\x01 \x03(\x0b\x32\x11.samesay.v1.Model2\xcc\x03\n\x11SimilarityService\x12K\n\nScorePairs\x12\x1d.samesay.v1.ScorePairsRequest\x1a\x1e.samesay.v1.ScorePairsResponse\x12\x39\n\x04Rank\x12\x17.samesay.v1.RankRequest\x1a\x18.samesay.v1.RankResponse\x12<\n\x05\x45mbed\x12\x18.samesay.v1.EmbedRequest\x1a\x19.samesay.v1.EmbedResponse\x12]\n\x10\x46indSimilarWords\x12#.samesay.v1.FindSimilarWordsRequest\x1a$.samesay.v1.FindSimilarWordsResponse\x12\x45\n\x08GetModel\x12\x1b.samesay.v1.GetModelRequest\x1a\x1c.samesay.v1.GetModelResponse\x12K\n\nListModels\x12\x1d.samesay.v1.ListModelsRequest\x1a\x1e.samesay.v1.ListModelsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -47,12 +47,28 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RANKEDTEXT']._serialized_end=749
   _globals['_RANKRESPONSE']._serialized_start=751
   _globals['_RANKRESPONSE']._serialized_end=806
-  _globals['_MODEL']._serialized_start=808
-  _globals['_MODEL']._serialized_end=919
-  _globals['_LISTMODELSREQUEST']._serialized_start=921
-  _globals['_LISTMODELSREQUEST']._serialized_end=940
-  _globals['_LISTMODELSRESPONSE']._serialized_start=942
-  _globals['_LISTMODELSRESPONSE']._serialized_end=997
-  _globals['_SIMILARITYSERVICE']._serialized_start=1000
-  _globals['_SIMILARITYSERVICE']._serialized_end=1232
+  _globals['_EMBEDREQUEST']._serialized_start=808
+  _globals['_EMBEDREQUEST']._serialized_end=872
+  _globals['_EMBEDDING']._serialized_start=874
+  _globals['_EMBEDDING']._serialized_end=920
+  _globals['_EMBEDRESPONSE']._serialized_start=922
+  _globals['_EMBEDRESPONSE']._serialized_end=980
+  _globals['_FINDSIMILARWORDSREQUEST']._serialized_start=982
+  _globals['_FINDSIMILARWORDSREQUEST']._serialized_end=1037
+  _globals['_SIMILARWORDS']._serialized_start=1039
+  _globals['_SIMILARWORDS']._serialized_end=1095
+  _globals['_FINDSIMILARWORDSRESPONSE']._serialized_start=1097
+  _globals['_FINDSIMILARWORDSRESPONSE']._serialized_end=1164
+  _globals['_MODEL']._serialized_start=1166
+  _globals['_MODEL']._serialized_end=1277
+  _globals['_GETMODELREQUEST']._serialized_start=1279
+  _globals['_GETMODELREQUEST']._serialized_end=1311
+  _globals['_GETMODELRESPONSE']._serialized_start=1313
+  _globals['_GETMODELRESPONSE']._serialized_end=1365
+  _globals['_LISTMODELSREQUEST']._serialized_start=1367
+  _globals['_LISTMODELSREQUEST']._serialized_end=1386
+  _globals['_LISTMODELSRESPONSE']._serialized_start=1388
+  _globals['_LISTMODELSRESPONSE']._serialized_end=1443
+  _globals['_SIMILARITYSERVICE']._serialized_start=1446
+  _globals['_SIMILARITYSERVICE']._serialized_end=1906
 # @@protoc_insertion_point(module_scope)

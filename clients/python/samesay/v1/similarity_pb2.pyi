@@ -104,6 +104,50 @@ class RankResponse(_message.Message):
     ranking: _containers.RepeatedCompositeFieldContainer[RankedText]
     def __init__(self, ranking: _Optional[_Iterable[_Union[RankedText, _Mapping]]] = ...) -> None: ...
 
+class EmbedRequest(_message.Message):
+    __slots__ = ("texts", "model", "skip_cache")
+    TEXTS_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    SKIP_CACHE_FIELD_NUMBER: _ClassVar[int]
+    texts: _containers.RepeatedScalarFieldContainer[str]
+    model: str
+    skip_cache: bool
+    def __init__(self, texts: _Optional[_Iterable[str]] = ..., model: _Optional[str] = ..., skip_cache: _Optional[bool] = ...) -> None: ...
+
+class Embedding(_message.Message):
+    __slots__ = ("values", "truncated")
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    TRUNCATED_FIELD_NUMBER: _ClassVar[int]
+    values: _containers.RepeatedScalarFieldContainer[float]
+    truncated: bool
+    def __init__(self, values: _Optional[_Iterable[float]] = ..., truncated: _Optional[bool] = ...) -> None: ...
+
+class EmbedResponse(_message.Message):
+    __slots__ = ("embeddings",)
+    EMBEDDINGS_FIELD_NUMBER: _ClassVar[int]
+    embeddings: _containers.RepeatedCompositeFieldContainer[Embedding]
+    def __init__(self, embeddings: _Optional[_Iterable[_Union[Embedding, _Mapping]]] = ...) -> None: ...
+
+class FindSimilarWordsRequest(_message.Message):
+    __slots__ = ("words", "model")
+    WORDS_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    words: _containers.RepeatedScalarFieldContainer[str]
+    model: str
+    def __init__(self, words: _Optional[_Iterable[str]] = ..., model: _Optional[str] = ...) -> None: ...
+
+class SimilarWords(_message.Message):
+    __slots__ = ("word_pairs",)
+    WORD_PAIRS_FIELD_NUMBER: _ClassVar[int]
+    word_pairs: _containers.RepeatedCompositeFieldContainer[WordPair]
+    def __init__(self, word_pairs: _Optional[_Iterable[_Union[WordPair, _Mapping]]] = ...) -> None: ...
+
+class FindSimilarWordsResponse(_message.Message):
+    __slots__ = ("words",)
+    WORDS_FIELD_NUMBER: _ClassVar[int]
+    words: _containers.RepeatedCompositeFieldContainer[SimilarWords]
+    def __init__(self, words: _Optional[_Iterable[_Union[SimilarWords, _Mapping]]] = ...) -> None: ...
+
 class Model(_message.Message):
     __slots__ = ("name", "loaded", "kind", "precision", "fingerprint", "max_tokens")
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -119,6 +163,18 @@ class Model(_message.Message):
     fingerprint: str
     max_tokens: int
     def __init__(self, name: _Optional[str] = ..., loaded: _Optional[bool] = ..., kind: _Optional[str] = ..., precision: _Optional[str] = ..., fingerprint: _Optional[str] = ..., max_tokens: _Optional[int] = ...) -> None: ...
+
+class GetModelRequest(_message.Message):
+    __slots__ = ("model",)
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    model: str
+    def __init__(self, model: _Optional[str] = ...) -> None: ...
+
+class GetModelResponse(_message.Message):
+    __slots__ = ("model",)
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    model: Model
+    def __init__(self, model: _Optional[_Union[Model, _Mapping]] = ...) -> None: ...
 
 class ListModelsRequest(_message.Message):
     __slots__ = ()

@@ -45,6 +45,21 @@ class SimilarityServiceStub:
                 request_serializer=samesay_dot_v1_dot_similarity__pb2.RankRequest.SerializeToString,
                 response_deserializer=samesay_dot_v1_dot_similarity__pb2.RankResponse.FromString,
                 _registered_method=True)
+        self.Embed = channel.unary_unary(
+                '/samesay.v1.SimilarityService/Embed',
+                request_serializer=samesay_dot_v1_dot_similarity__pb2.EmbedRequest.SerializeToString,
+                response_deserializer=samesay_dot_v1_dot_similarity__pb2.EmbedResponse.FromString,
+                _registered_method=True)
+        self.FindSimilarWords = channel.unary_unary(
+                '/samesay.v1.SimilarityService/FindSimilarWords',
+                request_serializer=samesay_dot_v1_dot_similarity__pb2.FindSimilarWordsRequest.SerializeToString,
+                response_deserializer=samesay_dot_v1_dot_similarity__pb2.FindSimilarWordsResponse.FromString,
+                _registered_method=True)
+        self.GetModel = channel.unary_unary(
+                '/samesay.v1.SimilarityService/GetModel',
+                request_serializer=samesay_dot_v1_dot_similarity__pb2.GetModelRequest.SerializeToString,
+                response_deserializer=samesay_dot_v1_dot_similarity__pb2.GetModelResponse.FromString,
+                _registered_method=True)
         self.ListModels = channel.unary_unary(
                 '/samesay.v1.SimilarityService/ListModels',
                 request_serializer=samesay_dot_v1_dot_similarity__pb2.ListModelsRequest.SerializeToString,
@@ -70,6 +85,27 @@ class SimilarityServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Embed(self, request, context):
+        """Gives each text's vector, for a caller's own index or model.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindSimilarWords(self, request, context):
+        """Gives each word's nearest words, from the lists that SSF uses.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetModel(self, request, context):
+        """Describes one model, which it loads if need be.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListModels(self, request, context):
         """Names the models that a request or a collection may use.
         """
@@ -89,6 +125,21 @@ def add_SimilarityServiceServicer_to_server(servicer, server):
                     servicer.Rank,
                     request_deserializer=samesay_dot_v1_dot_similarity__pb2.RankRequest.FromString,
                     response_serializer=samesay_dot_v1_dot_similarity__pb2.RankResponse.SerializeToString,
+            ),
+            'Embed': grpc.unary_unary_rpc_method_handler(
+                    servicer.Embed,
+                    request_deserializer=samesay_dot_v1_dot_similarity__pb2.EmbedRequest.FromString,
+                    response_serializer=samesay_dot_v1_dot_similarity__pb2.EmbedResponse.SerializeToString,
+            ),
+            'FindSimilarWords': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindSimilarWords,
+                    request_deserializer=samesay_dot_v1_dot_similarity__pb2.FindSimilarWordsRequest.FromString,
+                    response_serializer=samesay_dot_v1_dot_similarity__pb2.FindSimilarWordsResponse.SerializeToString,
+            ),
+            'GetModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetModel,
+                    request_deserializer=samesay_dot_v1_dot_similarity__pb2.GetModelRequest.FromString,
+                    response_serializer=samesay_dot_v1_dot_similarity__pb2.GetModelResponse.SerializeToString,
             ),
             'ListModels': grpc.unary_unary_rpc_method_handler(
                     servicer.ListModels,
@@ -151,6 +202,87 @@ class SimilarityService:
             '/samesay.v1.SimilarityService/Rank',
             samesay_dot_v1_dot_similarity__pb2.RankRequest.SerializeToString,
             samesay_dot_v1_dot_similarity__pb2.RankResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Embed(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/samesay.v1.SimilarityService/Embed',
+            samesay_dot_v1_dot_similarity__pb2.EmbedRequest.SerializeToString,
+            samesay_dot_v1_dot_similarity__pb2.EmbedResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindSimilarWords(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/samesay.v1.SimilarityService/FindSimilarWords',
+            samesay_dot_v1_dot_similarity__pb2.FindSimilarWordsRequest.SerializeToString,
+            samesay_dot_v1_dot_similarity__pb2.FindSimilarWordsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/samesay.v1.SimilarityService/GetModel',
+            samesay_dot_v1_dot_similarity__pb2.GetModelRequest.SerializeToString,
+            samesay_dot_v1_dot_similarity__pb2.GetModelResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -1,0 +1,1 @@
+"""Fine-tunes a pair model or an encoder on a collection."""

@@ -1,0 +1,1 @@
+"""Trains the Re-LSTM paper's pair classifier."""

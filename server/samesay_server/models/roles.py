@@ -1,0 +1,20 @@
+"""A role is a name that stands for a built-in model, unless the operator registers it."""
+
+from typing import NamedTuple
+
+from samesay_workers.bundle import Kind
+
+
+class Role(NamedTuple):
+    kind: Kind
+    source: str  # empty where users must bring their own
+
+
+ROLES = {
+    "embedding": Role("encoder", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
+    "embedding-en": Role("encoder", "sentence-transformers/all-MiniLM-L6-v2"),
+    "bert": Role("pair", "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"),
+    "relstm": Role("pair", ""),
+}
+ENCODER_ROLES = {"multilingual": "embedding", "en": "embedding-en"}
+"""By a collection's language."""
