@@ -3,6 +3,7 @@
 import bisect
 import itertools
 import math
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from samesay_methods.logistic import Floats, sigmoid
+from samesay_methods.logistic import Floats
 
 Evidence = Mapping[str, float]
 
@@ -51,20 +52,20 @@ class Calibration(BaseModel, frozen=True):
 
     def chances(self, evidence: Evidence) -> tuple[float, float]:
         """That the first hit is right, and that another is right in its place."""
-        first, others = sigmoid(
-            [
-                sum(weight * evidence[name] for name, weight in weights.items())
-                for weights in (self.first, self.others)
-            ]
-        ).tolist()
-        return first, (1 - first) * others
+        first = _chance(self.first, evidence)
+        return first, (1 - first) * _chance(self.others, evidence)
 
     def threshold(self, precision: float, density: float) -> float:
         """Never lower for a higher precision."""
         reached = bisect.bisect_left(PRECISIONS, precision) + 1
         if reached > len(PRECISIONS):
             return max(precision, self.threshold(PRECISIONS[-1], density))
-        return max(float(bar.at(density)) for bar in self.bars[:reached])
+        return float(max([bar.at(density) for bar in self.bars[:reached]]))
+
+
+def _chance(weights: Mapping[str, float], evidence: Evidence) -> float:
+    logit = sum(map(operator.mul, weights.values(), map(evidence.__getitem__, weights)))
+    return float(1 + math.tanh(logit / 2)) / 2
 
 
 def decide(first: float, runner_up: float, threshold: float) -> Literal["match", "unsure", "none"]:

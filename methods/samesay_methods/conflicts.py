@@ -45,7 +45,7 @@ class _Facts:
     content: frozenset[str]
     numbers: frozenset[str]
     negated: frozenset[str]
-    subjects: tuple[str, ...]
+    phrasing: Phrasing
     routes: frozenset[tuple[str, str]]
 
     def mentions(self, word: str) -> bool:
@@ -89,13 +89,13 @@ def _facts(phrasing: Phrasing) -> _Facts:
     words = frozenset(phrasing.words)
     return _Facts(
         text=phrasing.text,
-        squeezed=re.sub(r"[ -]", "", phrasing.text),
+        squeezed=phrasing.text.replace(" ", "").replace("-", ""),
         sequence=phrasing.words,
         words=words,
         content=frozenset(w for w in words - EMPTY_WORDS if not is_negation(w) and not w.isdigit()),
         numbers=frozenset(_number(*found) for found in _NUMBER.findall(phrasing.text)),
         negated=negated_words(phrasing.words),
-        subjects=subjects(phrasing),
+        phrasing=phrasing,
         routes=routes(phrasing.words),
     )
 
@@ -123,8 +123,8 @@ class _Comparison:
         self._closest = closest
         self._entry = entry
         self._is_name = is_name
-        self._extra = {word for word in query.content if not self._any(word)}
-        self._missing = {word for word in closest.content if not query.mentions(word)}
+        self._extra = {word for word in query.content - entry[0].words if not self._any(word)}
+        self._missing = {w for w in closest.content - query.words if not query.mentions(w)}
 
     def conflicts(self) -> Iterator[Conflict]:
         yield from self._numbers()
@@ -177,7 +177,10 @@ class _Comparison:
                 yield Conflict("direction", f"the other direction: {start} to {end}")
 
     def _subjects(self) -> Iterator[Conflict]:
-        asked = self._named(self._query, self._extra)
+        if not (self._extra and self._missing):
+            return
+        if not (asked := self._named(self._query, self._extra)):
+            return
         stored = [
             word
             for word in self._named(self._closest, self._missing)
@@ -207,7 +210,9 @@ class _Comparison:
 
     def _named(self, facts: _Facts, words: set[str]) -> list[str]:
         names = sorted(word for word in words if self._is_name(word))
-        return list(dict.fromkeys(names + [word for word in facts.subjects if word in words]))
+        return list(
+            dict.fromkeys(names + [word for word in subjects(facts.phrasing) if word in words])
+        )
 
     def _is_twin(self, apart_from: Collection[str] = (), slack: int = 1) -> bool:
         """Whether each side has at most `slack` more words that the other lacks."""
@@ -228,6 +233,8 @@ class _Comparison:
 
 
 def _are_opposite(a: str, b: str, with_a: frozenset[str], with_b: frozenset[str]) -> bool:
+    if a not in OPPOSITES and a.isascii() and a[-1] != b[-1]:
+        return False
     for agreeing, opposed in OPPOSITES.get(a, ()):
         if b in opposed and agreeing.isdisjoint(with_b) and opposed.isdisjoint(with_a):
             return True

@@ -11,6 +11,7 @@ from samesay_methods.word_lists import EMPTY_WORDS, NEGATIONS, STOP_WORDS, chine
 _HAN_NEGATION = re.compile(
     "[不没未无非别勿]|没有|没法|无法|无需|无须|禁止|不[能可会要用是想再需该得准许让给到了上出][以要]?"
 )
+_HAN_NEGATOR = re.compile("[不没未无非别勿禁]")
 _HAN_NEGATED_WORD = re.compile(
     "[不没未](?![错过仅但管论然断同少久如来成])(.{1,3})|(.)不[了到上开出起掉进]"
 )
@@ -54,6 +55,8 @@ def is_negation(word: str) -> bool:
 def negated_words(words: Sequence[str]) -> frozenset[str]:
     """What each negation bears on: the next word that means something."""
     negated = set()
+    if NEGATIONS.isdisjoint(words) and not _HAN_NEGATOR.search("".join(words)):
+        return frozenset()
     for place, word in enumerate(words):
         inside = _HAN_NEGATED_WORD.fullmatch(word)
         if not (inside or is_negation(word)) or _only_asks(words, place):

@@ -1,6 +1,7 @@
 """Logistic and softmax models: applying them, and fitting them."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,10 +14,12 @@ def sigmoid(logits: ArrayLike) -> Floats:
     return np.exp(-np.logaddexp(0, -np.asarray(logits, dtype=np.float64)))
 
 
-def softmax(logits: NDArray[np.floating]) -> Floats:
-    weights = np.exp(logits - logits.max(), dtype=np.float64)
-    shares: Floats = weights / weights.sum()
-    return shares
+def softmax(logits: Sequence[float]) -> list[float]:
+    """For a few values, where NumPy's overhead would be most of the time."""
+    highest = max(logits)
+    weights = [math.exp(logit - highest) for logit in logits]
+    total = sum(weights)
+    return [weight / total for weight in weights]
 
 
 def fit_logistic(

@@ -54,7 +54,7 @@ class Lexicon:
 
     def repairs(self, query: Phrasing, count: Count) -> list[Repair]:
         """What to replace in the query's text, in order."""
-        if len(query.text) > _LONGEST_QUERY or all(map(count, query.words)):
+        if len(query.text) > _LONGEST_QUERY:
             return []
         found = self._pinyin(query.text, count) + self._typos(query.text, count)
         if self._by_sound and has_han(query.text):

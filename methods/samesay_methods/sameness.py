@@ -28,7 +28,7 @@ def sameness(
 
 
 def share_by_rarity(part: set[str], whole: set[str], rarity: Callable[[str], float]) -> float:
-    return math.fsum(map(rarity, part)) / (math.fsum(map(rarity, whole)) or 1)
+    return len(part) and math.fsum(map(rarity, part)) / (math.fsum(map(rarity, whole)) or 1)
 
 
 def are_synonyms(a: str, b: str, cosine: float, are_subjects: bool) -> bool:

@@ -74,9 +74,10 @@ def dictionary_count(word: str) -> int:
     return int(chinese_segmenter().FREQ.get(word, 0))
 
 
-def _trigrams(word: str) -> list[str]:
+@memoised_if_short(20_000)
+def _trigrams(word: str) -> tuple[str, ...]:
     padded = f" {word} "
-    return [padded[start : start + 3] for start in range(len(word))]
+    return tuple(sys.intern(padded[start : start + 3]) for start in range(len(word)))
 
 
 @functools.cache

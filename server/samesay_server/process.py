@@ -1,8 +1,10 @@
 """Turns the current process into a server: its folder, logging, threads and event loop."""
 
 import contextlib
+import gc
 import logging
 import os
+import sys
 
 import uvloop
 
@@ -16,11 +18,15 @@ _ENVIRONMENT = {
     "TOKENIZERS_PARALLELISM": "false",
     "HF_HUB_DISABLE_TELEMETRY": "1",
 }
+_SWITCH_SECONDS = 0.0002  # how long a query waits, each time, for a thread that holds the GIL
+_OBJECTS_PER_COLLECTION = 100_000
 
 
 def run(settings: Settings, embedded: bool = False) -> None:
     """Serves until SIGTERM or SIGINT, or, if embedded, until the last program has left."""
     os.environ.update(_ENVIRONMENT)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     logging.basicConfig(format="samesay: %(message)s" if embedded else "%(asctime)s %(message)s")
     for package in ("samesay_server", "samesay_workers"):
         logging.getLogger(package).setLevel(logging.INFO)

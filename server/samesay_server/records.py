@@ -1,7 +1,7 @@
 """What the store keeps, as the rest of the server sees it."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -105,4 +105,4 @@ class Changes:
     head: Head
     from_scratch: bool
     added: dict[int, PreparedEntry]
-    removed: list[int]
+    removed: Sequence[int]

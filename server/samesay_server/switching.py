@@ -13,9 +13,9 @@ import numpy as np
 from samesay.errors import Error, NotFoundError, UnavailableError
 from samesay.types import SwitchInfo
 from samesay_server.catalog import Catalog
-from samesay_server.index.view import View
+from samesay_server.index.view import caught_up
 from samesay_server.models.registry import Models
-from samesay_server.records import Changes, CollectionSettings, Head, ModelRef, Switch, Tuning
+from samesay_server.records import CollectionSettings, Head, ModelRef, Switch, Tuning
 from samesay_server.store.heads import OvertakenError
 from samesay_server.store.staging import Staging
 from samesay_server.tuning.tuner import Tuner
@@ -122,13 +122,10 @@ class Switcher:
         view = await self._views.get(head.name, head.revision)
         coming = replace(view.head, settings=settings)
         queries = await self._catalog.kept_queries(head.name)
-        if not queries and len(view.live) == len(view.keys):  # nor any variants
+        if not queries and not view.has_variants:
             return None
-        if (encoder := settings.encoder.fingerprint) == head.settings.encoder.fingerprint:
+        if settings.encoder.fingerprint == head.settings.encoder.fingerprint:
             view = replace(view, head=coming)
         else:
-            entries = await asyncio.to_thread(self._staging.preview, head.name, encoder)
-            view = await asyncio.to_thread(
-                View.empty(coming).advanced, Changes(coming, True, entries, [])
-            )
+            view = await asyncio.to_thread(caught_up, None, self._staging.preview(coming))
         return await self._tuner.retuned(view, queries)

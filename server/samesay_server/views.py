@@ -2,16 +2,18 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 from weakref import WeakValueDictionary
 
 from samesay.errors import NotFoundError, UnavailableError
-from samesay_server.index.view import View
+from samesay_server.index.view import View, caught_up
 from samesay_server.store.store import Store
 
 log = logging.getLogger(__name__)
 
 _FOLLOW_SECONDS = 0.5
+_ENTRIES_PER_FREEZE = 10_000
 
 
 class Views:
@@ -64,10 +66,11 @@ class Views:
         return view
 
     def _next_view(self, name: str, view: View | None) -> View:
-        changes = self._store.changes(name, view.head if view else None)
-        if view is None or changes.from_scratch:
-            return View.empty(changes.head).advanced(changes)
-        return view if changes.head.token == view.head.token else view.advanced(changes)
+        before = len(view.keys) if view else 0
+        view = caught_up(view, self._store.changes(name, view.head if view else None))
+        if len(view.keys) // _ENTRIES_PER_FREEZE != before // _ENTRIES_PER_FREEZE:
+            gc.freeze()  # entries hold no cycles, and walking them all would pause every query
+        return view
 
     def _lock(self, name: str) -> asyncio.Lock:
         return self._locks.setdefault(name, asyncio.Lock())

@@ -3,8 +3,9 @@ import pytest
 
 from samesay_methods import metrics
 from samesay_methods.calibration import Decisions, fit_bar
-from samesay_methods.fusion import unit, vector_signals
+from samesay_methods.fusion import unit
 from samesay_methods.logistic import fit_logistic, fit_softmax, sigmoid
+from samesay_methods.vector_signals import VECTOR_SIGNALS, vector_signals
 from samesay_methods.whitening import fit_whitening
 
 
@@ -58,7 +59,8 @@ def test_a_copy_of_an_entry_takes_nothing_from_its_part(random):
     query, *others = unit(random.normal(size=(4, 16)))
 
     def part(vectors):
-        signals = vector_signals(query, vectors, vectors @ query, np.arange(len(vectors)))
+        table, _ = vector_signals(query, vectors, np.arange(len(vectors) + 1))
+        signals = dict(zip(VECTOR_SIGNALS, table, strict=True))
         return signals["reconstruction"][0]
 
     assert part(np.array([query, query, *others])) >= part(np.array([query, *others]))

@@ -12,9 +12,9 @@ from rank_bm25 import BM25Okapi
 from samesay import Entry, FailedPreconditionError, UnavailableError
 from samesay_methods.bm25 import K1, B, idf
 from samesay_methods.glossary import Phrasing
+from samesay_server.index import view as views
 from samesay_server.index.bm25 import Bm25Index
-from samesay_server.index.postings import Postings
-from samesay_server.index.view import View
+from samesay_server.index.vectors import MOST_EXACT_ROWS, VectorIndex
 from samesay_server.records import CollectionSettings, ModelRef, PreparedEntry
 from samesay_server.store import tables
 from samesay_server.store.database import Database
@@ -35,11 +35,45 @@ class ReferenceBm25(BM25Okapi):
 def test_bm25_agrees_with_rank_bm25_over_the_live_rows(rows, query, split):
     documents = [words for words, _ in rows]
     live = np.array([True] + [is_live for _, is_live in rows[1:]])
-    index = Bm25Index(Postings().extended(documents[:split]).extended(documents[split:]), live)
+    dead = [documents[row] for row in np.flatnonzero(~live)]
+    index = Bm25Index().advanced(documents[:split], []).advanced(documents[split:], dead)
     reference = ReferenceBm25([documents[row] for row in np.flatnonzero(live)], k1=K1, b=B)
-    scores = index.search(query).scores
-    np.testing.assert_allclose(scores[live], reference.get_scores(query), rtol=1e-5)
-    assert not scores[~live].any()
+    scores, _ = index.query(query).measure(np.flatnonzero(live))
+    np.testing.assert_allclose(scores, reference.get_scores(query), rtol=1e-9)
+
+
+def test_skipping_postings_never_changes_the_best_rows():
+    random, index = np.random.default_rng(0), Bm25Index()
+    for size in (9_000, 600, 40, 3, 1):
+        words = (random.zipf(1.3, random.integers(1, 12)).astype(str).tolist() for _ in range(size))
+        index = index.advanced(words, [])
+    rows = np.arange(index.row_count)
+    for _ in range(200):
+        query = index.query(random.zipf(1.3, random.integers(1, 9)).astype(str).tolist())
+        allowed, owners = random.random(len(rows)) < 0.8, rows // random.integers(1, 4)
+        scores = query.measure(rows)[0] * allowed
+        by_owner = np.maximum.reduceat(scores, np.flatnonzero(np.diff(owners, prepend=-1)))
+        found, found_scores = query.best(10, allowed, owners)
+        np.testing.assert_allclose(found_scores, np.sort(by_owner[by_owner > 0])[::-1][:10])
+        np.testing.assert_allclose(found_scores, scores[found])
+        assert len(set(owners[found])) == len(found)
+
+
+def test_a_large_vector_index_finds_what_a_scan_does_through_writes_and_filters():
+    random, index, exact = np.random.default_rng(0), VectorIndex(), VectorIndex()
+    centres = random.normal(size=(500, 64))
+    for size in (MOST_EXACT_ROWS + 1, 9_000, 100):
+        vectors = (random.choice(centres, size) + 0.5 * random.normal(size=(size, 64))).astype("f2")
+        index, exact = index.extended([vectors]).coded(), exact.extended([vectors])
+    rows = np.arange(len(index.scales))
+    assert index.codes.ntotal == len(rows) - 100 and exact.codes is None
+    for share, owners in ((1, rows), (0.8, rows // 3), (0.0002, rows)):
+        allowed, overlaps = random.random(len(rows)) < share, []
+        for query in index.vectors(rows[-150:]):
+            found, wanted = (own.nearest(query, 10, allowed, owners)[0] for own in (index, exact))
+            assert allowed[found].all() and len(set(owners[found])) == len(wanted)
+            overlaps.append(np.isin(wanted, found).mean())
+        assert np.mean(overlaps) > 0.98
 
 
 @pytest.fixture
@@ -63,12 +97,13 @@ def prepared(entry_id, random):
     ]
     text, *variants = (phrasing.text for phrasing in phrasings)
     entry = Entry(entry_id, text, variants, metadata={"n": int(random.integers(3))})
-    return PreparedEntry(entry, phrasings, random.normal(size=(len(phrasings), 8)).astype("f2"))
+    return PreparedEntry(
+        entry, phrasings, random.choice([-1, 1], (len(phrasings), 64)).astype("f2")
+    )
 
 
 def caught_up(store, view=None):
-    changes = store.changes("c", view and view.head)
-    return (View.empty(changes.head) if changes.from_scratch else view).advanced(changes)
+    return views.caught_up(view, store.changes("c", view and view.head))
 
 
 def ids(view, rows):
@@ -78,15 +113,15 @@ def ids(view, rows):
 def answers(view, vector):
     allowed = view.allowed({"n": [0, 2]})
     return (
-        ids(view, view.nearest(vector, 7, allowed)),
-        ids(view, view.highest(view.words.search("ab").scores, 7, allowed)),
-        ids(view, view.highest(view.characters.search([" c "]).scores, 7, view.live)),
+        ids(view, view.nearest(vector, 7, allowed)[0]),
+        ids(view, view.words.query("ab").best(7, allowed, view.slots)[0]),
+        ids(view, view.characters.query([" c "]).best(7, view.live, view.slots)[0]),
     )
 
 
 def test_views_follow_random_writes_and_old_ones_never_change(store):
     random, truth, seen = np.random.default_rng(0), {}, []
-    vector = random.normal(size=8).astype("f4")
+    vector = random.normal(size=64).astype("f4")
     view = caught_up(store)
     for step in range(150):
         chosen = [str(n) for n in random.choice(600, random.choice([1, 3, 150]), replace=False)]
@@ -123,7 +158,7 @@ def test_every_write_raises_the_revision_and_draws_a_token(store):
         heads.append(store.head("c"))
     assert [head.revision for head in heads] == [1, 2, 3, 4, 6]
     assert len({head.token for head in heads}) == 5
-    assert store.changes("c", heads[3]).from_scratch
+    assert next(store.changes("c", heads[3])).from_scratch
 
 
 def test_a_write_that_fails_part_way_changes_nothing(store):

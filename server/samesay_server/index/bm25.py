@@ -1,75 +1,74 @@
 """BM25 over the live rows of one revision."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from samesay_methods import bm25
-from samesay_server.index.postings import Postings, Rows
+from samesay_methods.logistic import Floats
+from samesay_server.index import maxscore
+from samesay_server.index.best import Best, Indices, Mask
+from samesay_server.index.columns import appended
+from samesay_server.index.postings import Postings, hashed
+
+Documents = Iterable[Sequence[str]]
+
+EVERY_ROW = np.empty(0, np.int64)
+"""As `owners`: each row stands for itself."""
 
 
-class Term(NamedTuple):
-    rows: Rows
-    weights: NDArray[np.float32]
-    idf: float
-
-
-class Search:
-    """Figures for every row. They are 0 for a row that is dead or has none of the terms."""
-
-    def __init__(self, terms: list[Term], row_count: int) -> None:
-        rows, weights, self._idfs = zip(*terms, strict=True)
-        self._sizes = list(map(len, rows))
-        self._rows = np.concatenate(rows, dtype=np.intp)
-        self._row_count = row_count
-        self.scores = self._totals(np.concatenate(weights, dtype=np.float64))
-        self.full_score: float = sum(self._idfs)  # of a row of average length with every term once
-
-    def coverage(self) -> NDArray[np.float64]:
-        """The share of the terms, by IDF, that a row holds."""
-        return self._totals(np.repeat(np.array(self._idfs) / self.full_score, self._sizes))
-
-    def _totals(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        totals = np.bincount(self._rows, values, minlength=self._row_count)
-        return totals.astype(np.float64, copy=False)  # with no postings, NumPy gives integers
-
-
+@dataclass(frozen=True)
 class Bm25Index:
-    """Any write changes every weight, so a term's weights are worked out when first asked for."""
+    """Any write changes every weight, so weights are worked out as postings are read."""
 
-    def __init__(self, postings: Postings, live: NDArray[np.bool_]) -> None:
-        self.postings = postings
-        self._live = live
-        self._row_count = int(np.count_nonzero(live))
-        self.mean_length = float(postings.lengths.sum(where=live)) / max(self._row_count, 1)
-        self._terms: dict[str, Term] = {}
-        nothing = postings.lengths[:0]
-        self._unknown = Term(nothing, nothing.astype(np.float32), bm25.idf(0, self._row_count))
+    postings: Postings = field(default_factory=Postings)
+    dead: Postings = field(default_factory=Postings)  # of dead rows, to take from a term's count
+    lengths: maxscore.Lengths = field(default_factory=lambda: np.empty(0, np.int32))
+    row_count: int = 0
+    total_length: int = 0
+    _idfs: dict[str, float] = field(default_factory=dict)
 
-    def term(self, term: str) -> Term:
-        return self._terms.get(term) or self._weigh(term)
+    def advanced(self, added: Documents, removed: Documents) -> "Bm25Index":
+        (postings, sizes), (dead, gone) = self.postings.extended(added), self.dead.extended(removed)
+        row_count = self.row_count + len(sizes) - len(gone)
+        total_length = self.total_length + sum(sizes) - sum(gone)
+        return Bm25Index(postings, dead, appended(self.lengths, sizes), row_count, total_length)
+
+    @property
+    def mean_length(self) -> float:
+        return self.total_length / max(self.row_count, 1)
 
     def count(self, term: str) -> int:
-        return len(self.term(term).rows)
+        return int(maxscore.containing(self.postings.runs, self.dead.runs, hashed([term]))[0])
 
-    def rarity(self, term: str) -> float:
-        """A term's IDF, as a share of the highest that there can be."""
-        return self.term(term).idf / self._unknown.idf
+    def holds(self, term: str) -> bool:
+        self.idf(term)
+        return term in self._idfs
 
-    def search(self, terms: Iterable[str]) -> "Search":
-        return Search([self._unknown._replace(idf=1e-9), *map(self.term, terms)], len(self._live))
+    def idf(self, term: str) -> float:
+        if (known := self._idfs.get(term)) is None:
+            known = bm25.idf(count := self.count(term), self.row_count)
+            if count:  # or queries could grow the table without end
+                self._idfs[term] = known
+        return known
 
-    def _weigh(self, term: str) -> Term:
-        rows = self.postings.rows(term)
-        rows = rows[self._live[rows]]
-        if not len(rows):
-            return self._unknown  # not kept, or queries could grow the table without end
-        edges = np.flatnonzero(np.concatenate(([True], rows[1:] != rows[:-1], [True])))
-        rows, counts = rows[edges[:-1]], (edges[1:] - edges[:-1]).astype(np.float32)
-        lengths = self.postings.lengths[rows].astype(np.float32)
-        idf = bm25.idf(len(rows), self._row_count)
-        found = Term(rows, idf * bm25.saturation(counts, lengths, self.mean_length), idf)
-        self._terms[term] = found
-        return found
+    def query(self, terms: Iterable[str]) -> "Query":
+        return Query(self, hashed(terms))
+
+
+class Query:
+    def __init__(self, index: Bm25Index, terms: Indices) -> None:
+        runs = index.postings.runs
+        # The full score is that of a row of average length with every term once.
+        self.idfs, self.full_score = maxscore.weigh(runs, index.dead.runs, index.row_count, terms)
+        self._arguments = runs, index.lengths, index.mean_length, terms, self.idfs
+
+    def best(
+        self, count: int, allowed: Mask, owners: Indices, optimism: float = bm25.MOST_SATURATION
+    ) -> Best:
+        """The best row of each of the `count` best owners. Less optimism is quicker, not exact."""
+        return maxscore.search(*self._arguments, allowed, owners, count, optimism)
+
+    def measure(self, rows: Indices) -> tuple[Floats, Mask]:
+        return maxscore.measure(*self._arguments, rows)

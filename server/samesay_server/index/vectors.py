@@ -1,60 +1,139 @@
-"""Exact inner-product search with FAISS, over half-precision vectors."""
+"""Finds the nearest vectors, which are held in 8 bits a component.
+
+A small collection is scanned whole. A large one also has 4-bit product codes in FAISS, whose scan
+is several times quicker, and only the rows that it brings up are scored.
+"""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from samesay_server.index.runs import append_run
+from samesay_methods.compiled import array, compiled, dot
+from samesay_methods.fusion import Vectors
+from samesay_server.index.best import Best, Indices, Mask, filled, no_best, offer
+from samesay_server.index.columns import appended
 
-_SMALL_RUN = 256
-_MOST_FOR_ALL_PAIRS = 20_000
+Levels = NDArray[np.int8]
+
+MOST_EXACT_ROWS = 20_000
+_BLOCK = 2_048  # rows are coded this many at a time, and until then are scanned
+_TRAINING_ROWS = 1_024
+_GROWTH_TO_RETRAIN = 4
+_FEWEST_FETCHED = 64
+_TABLE = array("int8", 2), array("float32")
+_NO_ROWS = np.empty(0, np.int64)
 
 
-@dataclass(frozen=True, slots=True)
-class _Run:
-    """FAISS can't search an index while it grows, so a run is never changed."""
+@compiled(*_TABLE, array("float32"), array("int64"), int, array("boolean"), array("int64"), int)
+def _nearest(
+    levels: Levels,
+    scales: Vectors,
+    query: Vectors,
+    listed: Indices,
+    start: int,
+    allowed: Mask,
+    owners: Indices,
+    count: int,
+) -> Best:
+    """Among the listed rows, and all from `start` on."""
+    best = no_best(count, -np.inf)
+    for number in range(start - len(listed), len(levels)):
+        row = listed[start - number - 1] if number < start else number
+        if row >= 0 and allowed[row]:  # FAISS pads with -1
+            cosine = dot(levels[row], query) * scales[row]
+            if cosine >= best[1][-1]:
+                offer(best, row, cosine, owners)
+    return filled(best)
 
-    start: int
-    index: Any
-    vectors: NDArray[np.float16]  # the index's own memory
 
-    @classmethod
-    def of(cls, start: int, vectors: NDArray[np.float16]) -> Self:
-        index = faiss.IndexScalarQuantizer(
-            vectors.shape[1], faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
+@compiled(*_TABLE, array("int64"))
+def _vectors(levels: Levels, scales: Vectors, rows: Indices) -> Vectors:
+    vectors = np.empty((len(rows), levels.shape[1]), np.float32)
+    for number, row in enumerate(rows):
+        for place in range(levels.shape[1]):
+            vectors[number, place] = levels[row, place] * scales[row]
+    return vectors
+
+
+@compiled(*_TABLE, int, int)
+def _cosine(levels: Levels, scales: Vectors, row: int, other: int) -> float:
+    return float(dot(levels[row], levels[other]) * scales[row] * scales[other])
+
+
+@dataclass(frozen=True)
+class VectorIndex:
+    levels: Levels = field(default_factory=lambda: np.empty((0, 1), np.int8))
+    scales: Vectors = field(default_factory=lambda: np.empty(0, np.float32))
+    codes: Any = None  # FAISS can't search an index while it grows, so this one never changes
+    trained_at: int = 0
+
+    def extended(self, vectors: list[NDArray[np.float16]]) -> "VectorIndex":
+        if not vectors:
+            return self
+        new = np.concatenate(vectors, dtype=np.float32)
+        new *= 127 / np.maximum(np.abs(new).max(axis=1, keepdims=True), 1e-9)
+        scales = 1 / np.maximum(np.linalg.norm(np.rint(new, out=new), axis=1), 1)
+        return replace(
+            self, levels=appended(self.levels, new), scales=appended(self.scales, scales)
         )
-        index.add_sa_codes(vectors.view(np.uint8))
-        codes = faiss.rev_swig_ptr(index.codes.data(), index.codes.size())
-        return cls(start, index, codes.view(np.float16).reshape(vectors.shape))
 
-    def __len__(self) -> int:
-        return len(self.vectors)
+    def coded(self) -> "VectorIndex":
+        """With codes for all but the last few rows, if there are enough to need them."""
+        size, width = self.levels.shape
+        if size <= MOST_EXACT_ROWS or (self.codes and size - self.codes.ntotal < _BLOCK):
+            return self
+        trained_at = self.trained_at
+        if size < _GROWTH_TO_RETRAIN * trained_at:
+            codes = faiss.clone_index(self.codes)
+        else:
+            parts = width // math.gcd(width, 2)
+            codes = faiss.IndexPQFastScan(width, parts, 4, faiss.METRIC_INNER_PRODUCT)
+            codes.pq.cp.niter, trained_at = 8, size
+            codes.train(self.vectors(np.linspace(0, size - 1, _TRAINING_ROWS, dtype=np.int64)))
+        for start in range(codes.ntotal, size, 8 * _BLOCK):
+            codes.add(self.vectors(np.arange(start, min(start + 8 * _BLOCK, size))))
+        return replace(self, codes=codes, trained_at=trained_at)
 
-    def merged(self, later: "_Run") -> "_Run":
-        return _Run.of(self.start, np.concatenate((self.vectors, later.vectors)))
+    def nearest(self, query: Vectors, count: int, allowed: Mask, owners: Indices) -> Best:
+        """The nearest allowed row of each of the `count` nearest owners."""
+        table, passing = (self.levels, self.scales, query), 0
+        if self.codes:
+            passing = np.count_nonzero(allowed)
+        fetched = max(_FEWEST_FETCHED, 4 * count) * -(
+            -len(owners) // (int(owners[-1]) + 1) if passing else 1
+        )
+        while passing > max(MOST_EXACT_ROWS, 16 * fetched):
+            listed = self._by_codes(query, fetched, allowed if passing < len(allowed) else None)
+            best = _nearest(*table, listed, self.codes.ntotal, allowed, owners, count)
+            if len(np.unique(owners[listed])) >= count:
+                return best
+            fetched *= 8
+        return _nearest(*table, _NO_ROWS, 0, allowed, owners, count)
 
-    def search(
-        self, query: NDArray[np.float32], count: int, allowed: NDArray[np.bool_]
-    ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    def vectors(self, rows: Indices) -> Vectors:
+        return _vectors(self.levels, self.scales, rows)
+
+    def cosine(self, row: int, other: int) -> float:
+        return _cosine(self.levels, self.scales, row, other)
+
+    def _by_codes(self, query: Vectors, count: int, allowed: Mask | None) -> Indices:
         parameters = None
-        allowed = allowed[self.start : self.start + len(self)]
-        if not allowed.all():
-            bitmap = np.packbits(allowed, bitorder="little")
-            selector = faiss.IDSelectorBitmap(bitmap)
+        if allowed is not None:
+            selector = faiss.IDSelectorBitmap(bitmap := np.packbits(allowed, bitorder="little"))
             parameters = faiss.SearchParameters(sel=selector)
-        scores, rows = self.index.search(query[None], min(count, len(self)), params=parameters)
-        found = rows >= 0  # FAISS pads with -1
-        return rows[found] + self.start, scores[found]
+            parameters.bitmap = bitmap  # FAISS holds only a pointer
+        rows: Indices = self.codes.search(query[None], count, params=parameters)[1][0]
+        return rows
 
 
-def neighbour_search(vectors: NDArray[np.float32]) -> Any:
+def neighbour_search(vectors: Vectors) -> Any:
     """A FAISS index for finding each vector's near neighbours, without trying every pair."""
     count, width = vectors.shape
-    if count <= _MOST_FOR_ALL_PAIRS:
+    if count <= MOST_EXACT_ROWS:
         index = faiss.IndexFlatIP(width)
     else:
         cells = int(math.sqrt(count))
@@ -64,35 +143,3 @@ def neighbour_search(vectors: NDArray[np.float32]) -> Any:
         index.train(vectors)
     index.add(vectors)
     return index
-
-
-class VectorIndex:
-    def __init__(self, runs: tuple[_Run, ...] = ()) -> None:
-        self._runs = runs
-
-    def extended(self, vectors: list[NDArray[np.float16]]) -> "VectorIndex":
-        if not vectors:
-            return self
-        run = _Run.of(sum(map(len, self._runs)), np.concatenate(vectors))
-        return VectorIndex(append_run(self._runs, run, _Run.merged, _SMALL_RUN))
-
-    def nearest(
-        self, query: NDArray[np.float32], count: int, allowed: NDArray[np.bool_]
-    ) -> NDArray[np.int64]:
-        """Up to `count` allowed rows, best first."""
-        if not self._runs:
-            return np.empty(0, np.int64)
-        found = [run.search(query, count, allowed) for run in self._runs]
-        rows, scores = (np.concatenate(parts) for parts in zip(*found, strict=True))
-        best: NDArray[np.int64] = rows[np.lexsort((rows, -scores))[:count]]
-        return best
-
-    def vectors(self, rows: NDArray[np.integer]) -> NDArray[np.float32]:
-        if len(self._runs) == 1:
-            return np.asarray(self._runs[0].index.reconstruct_batch(rows))
-        result = np.empty((len(rows), self._runs[0].vectors.shape[1]), np.float32)
-        for run in self._runs:
-            inside = (rows >= run.start) & (rows < run.start + len(run))
-            if inside.any():
-                result[inside] = run.index.reconstruct_batch(rows[inside] - run.start)
-        return result

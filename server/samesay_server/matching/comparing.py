@@ -6,17 +6,17 @@ from samesay_methods.conflicts import Conflict, find_conflict
 from samesay_methods.glossary import Phrasing
 from samesay_methods.sameness import sameness
 from samesay_methods.segment import stem
-from samesay_server.index.view import Mask, View
+from samesay_server.index.best import Mask
+from samesay_server.index.view import View
 
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+\b|\b[a-zA-Z]+[A-Z][a-zA-Z]*\b")
 
 
 def conflict_with(view: View, text: Phrasing, row: int, allowed: Mask) -> Conflict | None:
     wording = view.wording(row)
-    is_title = (
-        wording.isupper() or 2 * sum(map(str.istitle, wording.split())) > wording.count(" ") + 2
-    )
-    names = set() if is_title else {stem(name.lower()) for name in _NAME.findall(wording)}
+    names = {stem(name.lower()) for name in _NAME.findall(wording)}
+    if names and _is_title(wording):
+        names.clear()
     return find_conflict(
         text,
         view.phrasings[row],
@@ -25,14 +25,18 @@ def conflict_with(view: View, text: Phrasing, row: int, allowed: Mask) -> Confli
     )
 
 
+def _is_title(wording: str) -> bool:
+    return wording.isupper() or 2 * sum(map(str.istitle, wording.split())) > wording.count(" ") + 2
+
+
 def sameness_of(view: View, row: int, other: int, crowding: float, floor: float) -> float:
     """How alike two stored phrasings are, or 0 if they conflict or that is below `floor`."""
     if view.same_wording(row, other):
         return 1
-    if (cosine := view.cosine(row, other)) < floor:
+    if (cosine := view.vectors.cosine(row, other)) < floor:
         return 0
     a, b = view.phrasings[row], view.phrasings[other]
-    score = sameness(a, b, cosine, crowding, view.words.rarity)
+    score = sameness(a, b, cosine, crowding, view.words.idf)
     if (
         score < floor
         or conflict_with(view, a, other, view.live)

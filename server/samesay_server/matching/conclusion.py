@@ -1,45 +1,31 @@
 """A query's outcome in terms of rows: small enough to cache, and enough to build its result."""
 
-import json
 from typing import NamedTuple
+
+import orjson
 
 from samesay.types import Decision, Hit, Result
 from samesay_server.index.view import View
 
 
-class Finding(NamedTuple):
-    row: int
-    score: float
-    raw_score: float
-    reasons: list[str]
-
-
 class Conclusion(NamedTuple):
     decision: Decision
-    hits: list[Finding]
+    rows: list[int]
+    findings: list[tuple[float, float, list[str]]]  # each row's score, raw score and reasons
     truncated: bool
 
     def packed(self, view: View) -> bytes:
-        places = view.places([hit.row for hit in self.hits])
-        scores = [hit[1:] for hit in self.hits]
-        return json.dumps([self.decision, self.truncated, places, scores]).encode()
+        return orjson.dumps([self.decision, view.places(self.rows), self.findings, self.truncated])
 
+    @classmethod
+    def unpacked(cls, view: View, packed: bytes) -> "Conclusion":
+        decision, places, findings, truncated = orjson.loads(packed)
+        return cls(decision, view.rows_at(places), findings, truncated)
 
-def unpacked_result(view: View, packed: bytes) -> Result:
-    decision, truncated, places, scores = json.loads(packed)
-    hits = []
-    for row, (score, raw_score, reasons) in zip(view.rows_at(places).tolist(), scores, strict=True):
-        entry, wording = view.entry(row), view.wording(row)
-        hits.append(
-            Hit(
-                entry.id,
-                entry.text,
-                entry.answer,
-                entry.metadata,
-                score,
-                raw_score,
-                wording,
-                reasons,
-            )
-        )
-    return Result(decision, hits, truncated, view.head.revision)
+    def result(self, view: View) -> Result:
+        hits = []
+        for row, (score, raw_score, reasons) in zip(self.rows, self.findings, strict=True):
+            entry, wording = view.entry(row), view.wording(row)
+            stored = entry.id, entry.text, entry.answer, entry.metadata
+            hits.append(Hit(*stored, score, raw_score, wording, reasons))
+        return Result(self.decision, hits, self.truncated, view.head.revision)

@@ -9,7 +9,7 @@ from samesay.errors import InvalidArgumentError
 from samesay.types import Result
 from samesay_server.cache.cache import Cache
 from samesay_server.index.view import View
-from samesay_server.matching.conclusion import unpacked_result
+from samesay_server.matching.conclusion import Conclusion
 from samesay_server.matching.defaults import defaults
 from samesay_server.matching.methods import METHODS, Search
 from samesay_server.matching.steps import Steps
@@ -19,7 +19,7 @@ from samesay_server.offload import is_long, offload_if
 from samesay_server.records import Weights
 from samesay_server.words.sources import WordSources
 
-_QUICK_ROWS = 20_000
+_QUICK_QUERIES = 4
 _QUICK_HITS = 200
 
 
@@ -51,11 +51,11 @@ class Matcher:
         words = await self._words.named(options.model) if method == "ssf" else None
         cache = Cache(0) if options.skip_cache or weights else self._cache
         many_hits = len(texts) * options.top_k > _QUICK_HITS
+        fresh: dict[str, Conclusion] = {}
 
         async def compute(missing: Sequence[str]) -> list[bytes]:
             is_other_model = options.model and method != "auto"
             tuned = None if is_other_model else settings.weights(method)
-            rows = len(missing) * max(len(view.live), _QUICK_ROWS // 2)
             search = Search(
                 view,
                 view.allowed(options.where),
@@ -65,15 +65,22 @@ class Matcher:
                 pair_model and pair_model.cached_in(cache),
                 words,
                 cache,
-                slow=rows > _QUICK_ROWS or is_long(missing),
+                slow=many_hits or len(missing) > _QUICK_QUERIES or is_long(missing),
             )
             found = await Steps(search, method, weights or tuned or defaults()[method]).run(missing)
+            fresh.update(zip(missing, found, strict=True))
             return await offload_if(many_hits, lambda: [item.packed(view) for item in found])
 
         models = encoder.identity, pair_model and pair_model.identity, words and words.fingerprint
         scope = repr((view.head.token, method, options.top_k, options.where, models))
         packed = await cache.fetch("result", scope, texts, compute)
-        return await offload_if(many_hits, lambda: [unpacked_result(view, item) for item in packed])
+        return await offload_if(
+            many_hits,
+            lambda: [
+                (fresh.get(text) or Conclusion.unpacked(view, item)).result(view)
+                for text, item in zip(texts, packed, strict=True)
+            ],
+        )
 
     async def _pair_model(self, view: View, method: str, name: str) -> Model | None:
         """`auto` uses only one that was chosen for it: the stock model adds too little."""

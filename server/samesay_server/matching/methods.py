@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,8 @@ from samesay_methods.ssf import Bag
 from samesay_methods.whitening import Whitening
 from samesay_methods.word_weights import idf_bag, written_words
 from samesay_server.cache.cache import Cache
-from samesay_server.index.view import Mask, View
+from samesay_server.index.best import Mask
+from samesay_server.index.view import View
 from samesay_server.matching import recall
 from samesay_server.matching.recall import DEPTH, Candidates
 from samesay_server.models.model import Model
@@ -48,7 +49,11 @@ class Search:
         self, method: str, queries: Sequence[Phrasing], whitening: Whitening | None = None
     ) -> list[Recalled]:
         if method == "bm25":
-            return [Recalled(found) for found in await self._by_words(queries, per_entry=True)]
+            own = self.top_k, self.allowed
+            return await offload_if(
+                self.slow,
+                lambda: [Recalled(recall.by_words(self.view, q.words, *own)) for q in queries],
+            )
         if method == "sotm":
             return await self._sotm(queries)
         if method == "ssf":
@@ -66,19 +71,17 @@ class Search:
 
         return list(map(Recalled, await offload_if(self.slow, search), vectors.truncated))
 
-    async def _by_words(self, queries: Sequence[Phrasing], per_entry: bool) -> list[Candidates]:
+    async def _best_phrasings(self, queries: Sequence[Phrasing]) -> list[Candidates]:
         """Cached by a query's words, so that many ways of typing it share one set."""
         view, count = self.view, max(self.top_k, DEPTH)
 
         def search(item: str) -> bytes:
-            return recall.by_words(view, json.loads(item), count, self.allowed, per_entry).packed(
-                view
-            )
+            return recall.by_words(view, json.loads(item), count, self.allowed, False).packed(view)
 
         async def compute(missing: Sequence[str]) -> list[bytes]:
             return await offload_if(self.slow, lambda: list(map(search, missing)))
 
-        scope = repr((view.head.token, count, self.where, per_entry))
+        scope = repr((view.head.token, count, self.where))
         packed = await self.cache.fetch(
             "bm25", scope, [json.dumps(q.words) for q in queries], compute
         )
@@ -87,7 +90,7 @@ class Search:
     async def _sotm(self, queries: Sequence[Phrasing]) -> list[Recalled]:
         """The paper's method: the pair model on BM25's ten best phrasings."""
         assert self.pair_model
-        found = await self._by_words(queries, per_entry=False)
+        found = await self._best_phrasings(queries)
         outputs = await self.pair_model.run_groups(
             [
                 [(query.text, self.view.phrasings[row].text) for row in candidates.rows]
@@ -107,11 +110,11 @@ class Search:
     async def _ssf(self, queries: Sequence[Phrasing]) -> list[Recalled]:
         """SSF on BM25's ten best phrasings, with the collection's own IDF."""
         assert self.words
-        found = await self._by_words(queries, per_entry=False)
+        found = await self._best_phrasings(queries)
 
         def bag(phrasing: Phrasing) -> Bag:
             stems = dict(zip(written_words(phrasing), phrasing.words, strict=True))
-            return idf_bag(list(stems), lambda word: self.view.words.term(stems[word]).idf)
+            return idf_bag(list(stems), lambda word: self.view.words.idf(stems[word]))
 
         groups = await offload_if(
             self.slow,
@@ -138,11 +141,13 @@ class Search:
         raw: NDArray[np.floating],
     ) -> Candidates:
         """Each entry's best phrasing by a new signal."""
-        rescored = replace(
-            candidates,
-            signals={**candidates.signals, name: signal},
-            raw_scores=raw,
-            spare=dict.fromkeys(candidates.spare, 0.0),
+        order, rows = np.argsort(-signal, kind="stable"), np.array(candidates.rows, np.int64)
+        kept = order[self.view.firsts_of_entries(rows[order].tolist())]
+        return Candidates(
+            rows[kept].tolist(),
+            (*candidates.names, name),
+            np.vstack((candidates.signals, signal))[:, kept],
+            raw[kept].tolist(),
+            candidates.crowding,
+            dict.fromkeys(candidates.spare, 0.0),
         )
-        order = np.argsort(-signal, kind="stable")
-        return rescored.taking(order[self.view.firsts_of_entries(candidates.rows[order])])

@@ -1,6 +1,6 @@
 """Reads a query as the person meant it."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from samesay_methods.clauses import question_in
 from samesay_methods.glossary import Phrasing
@@ -11,8 +11,7 @@ _STORY_WORDS = 16
 _STORY_TIMES_ENTRY = 2.0
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     phrasing: Phrasing
     notes: tuple[str, ...] = ()
 
@@ -20,7 +19,8 @@ class Reading:
 def readings(view: View, typed: Phrasing) -> list[Reading]:
     """The query with its slips mended. If it is a story, then also its question alone."""
     whole = Reading(typed)
-    if repairs := view.lexicon.repairs(typed, view.words.count):
+    is_known = all(map(view.words.holds, typed.words))
+    if not is_known and (repairs := view.lexicon.repairs(typed, view.words.count)):
         notes = [f'read "{typed.text[start:stop]}" as "{meant}"' for start, stop, meant in repairs]
         whole = Reading(view.glossary.read(repaired(typed.text, repairs)), tuple(notes))
     length = len(whole.phrasing.words)

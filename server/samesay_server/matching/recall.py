@@ -1,94 +1,104 @@
 """Gathers a query's candidates from the indexes, with the signals that a method ranks them by."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+import orjson
 
-from samesay_methods.fusion import Signals, Vectors, crowding_at, vector_signals
+from samesay_methods.bm25 import MOST_SATURATION
+from samesay_methods.fusion import Vectors, crowding_at
 from samesay_methods.glossary import Phrasing
+from samesay_methods.logistic import Floats
 from samesay_methods.normalise import has_han
 from samesay_methods.segment import grams
+from samesay_methods.vector_signals import VECTOR_SIGNALS, vector_signals
 from samesay_methods.whitening import Whitening
 from samesay_methods.word_lists import STOP_WORDS
-from samesay_server.index.view import Indices, Mask, View, highest_rows
+from samesay_server.index.best import Mask
+from samesay_server.index.bm25 import EVERY_ROW
+from samesay_server.index.vectors import MOST_EXACT_ROWS
+from samesay_server.index.view import View
+from samesay_server.matching.signals import LEXICAL_SIGNALS, lexical_signals, phrasings_of
 
 DEPTH = 10
 """How many candidates each signal gives. It is fixed, so that `top_k` never changes a decision."""
 _MOST_KEYWORDS = 2
+_OPTIMISM_AT_SCALE = 0.8  # a row seldom holds all the commoner terms, let alone many times
+_SIGNALS = VECTOR_SIGNALS + LEXICAL_SIGNALS
+_WHITENED = tuple(f"whitened_{name}" for name in VECTOR_SIGNALS)
 
 
-@dataclass(frozen=True, slots=True)
-class Candidates:
-    rows: Indices  # each candidate entry's closest phrasing
-    signals: Signals = field(default_factory=dict)
-    raw_scores: NDArray[np.floating] | None = None  # None where the fused sum is the raw score
-    crowding: float = 0
-    spare: dict[int, float] = field(default_factory=dict)  # rows and raw scores to fill `top_k`
+class Candidates(NamedTuple):
+    rows: list[int]  # each candidate entry's closest phrasing
+    names: tuple[str, ...]
+    signals: Floats  # a row for each name, and a column for each candidate
+    raw_scores: list[float] | None  # None where the fused sum is the raw score
+    crowding: float
+    spare: dict[int, float]  # rows and raw scores to fill `top_k`
 
-    @classmethod
-    def none(cls) -> Self:
-        return cls(np.empty(0, np.int64))
+    def signal(self, name: str) -> Floats:
+        values: Floats = self.signals[self.names.index(name)]
+        return values
 
     def packed(self, view: View) -> bytes:
         """For a cache. Only BM25's candidates are kept there."""
-        scores = [] if self.raw_scores is None else self.raw_scores.tolist()
-        signals = {name: values.tolist() for name, values in self.signals.items()}
-        spare = view.places(list(self.spare)), list(self.spare.values())
-        return json.dumps(
-            [view.places(self.rows.tolist()), signals, scores, self.crowding, spare]
-        ).encode()
+        places = view.places(self.rows), view.places(self.spare)
+        scores = self.signals.tolist(), self.raw_scores, list(self.spare.values())
+        return orjson.dumps([*places, *scores, self.crowding])
 
     @classmethod
-    def unpacked(cls, view: View, packed: bytes) -> Self:
-        places, signals, scores, crowding, (spare_places, spare_scores) = json.loads(packed)
-        spare = dict(zip(view.rows_at(spare_places).tolist(), spare_scores, strict=True))
-        signals = {name: np.array(values) for name, values in signals.items()}
-        return cls(view.rows_at(places), signals, np.array(scores), crowding, spare)
+    def unpacked(cls, view: View, packed: bytes) -> "Candidates":
+        places, spare_places, signals, scores, spare_scores, crowding = orjson.loads(packed)
+        spare = dict(zip(view.rows_at(spare_places), spare_scores, strict=True))
+        return cls(view.rows_at(places), ("words",), np.array(signals), scores, crowding, spare)
 
-    def taking(self, places: Indices) -> "Candidates":
-        return replace(
-            self,
-            rows=self.rows[places],
-            signals={name: values[places] for name, values in self.signals.items()},
-            raw_scores=None if self.raw_scores is None else self.raw_scores[places],
-        )
+
+NO_CANDIDATES = Candidates([], ("words",), np.empty((1, 0)), [], 0, {})
 
 
 def by_words(
     view: View, words: Sequence[str], count: int, allowed: Mask, per_entry: bool = True
 ) -> Candidates:
     """BM25. Without `per_entry`, the candidates are phrasings, and an entry may have several."""
-    content = [word for word in words if word not in STOP_WORDS]
-    if not content:
-        return Candidates.none()
-    search = view.words.search(words)
-    rows = view.highest(search.scores, max(count, DEPTH), allowed)
-    best = rows[:DEPTH] if per_entry else highest_rows(search.scores * allowed, DEPTH)
-    if not len(rows) and (chinese := [w for w in content if len(w) > 1 and has_han(w)]):
-        # The segmenter may have made these words part of longer ones in the entries.
-        search = view.characters.search(gram for word in chinese for gram in grams(word))
-        rows = view.highest(search.scores, max(count, DEPTH), allowed)
-        rows = rows[[any(word in view.phrasings[row].text for word in chinese) for row in rows]]
-        best = rows[:DEPTH]
-    scores = search.scores[best]
-    spare = dict(zip(rows.tolist(), search.scores[rows].tolist(), strict=True))
-    shares = scores / search.full_score
-    crowding = min(float(shares[-1]), 1) ** 2 if len(best) == DEPTH else 0
-    return Candidates(best, {"words": shares}, scores, crowding, spare)
+    if STOP_WORDS.issuperset(words):
+        return NO_CANDIDATES
+    query, count = view.words.query(words), max(count, DEPTH)
+    rows, scores = query.best(count, allowed, view.slots)
+    if not len(rows):
+        return _inside_longer_words(view, words, count, allowed)
+    spare = dict(zip(rows.tolist(), scores.tolist(), strict=True))
+    if not per_entry and view.has_variants:
+        rows, scores = query.best(DEPTH, allowed, EVERY_ROW)
+    return _by_bm25(rows[:DEPTH].tolist(), scores[:DEPTH], query.full_score, spare)
+
+
+def _inside_longer_words(view: View, words: Sequence[str], count: int, allowed: Mask) -> Candidates:
+    """The segmenter may have made the query's words part of longer ones in the entries."""
+    chinese = [word for word in words if len(word) > 1 and has_han(word) and word not in STOP_WORDS]
+    query = view.characters.query(gram for word in chinese for gram in grams(word))
+    rows, scores = query.best(count, allowed, view.slots)
+    spare = {
+        row: score
+        for row, score in zip(rows.tolist(), scores.tolist(), strict=True)
+        if any(word in view.phrasings[row].text for word in chinese)
+    }
+    return _by_bm25(
+        list(spare)[:DEPTH], np.array([*spare.values()][:DEPTH]), query.full_score, spare
+    )
+
+
+def _by_bm25(rows: list[int], scores: Floats, full: float, spare: dict[int, float]) -> Candidates:
+    raw_scores = scores.tolist()
+    crowding = min(raw_scores[-1] / full, 1) ** 2 if len(rows) == DEPTH else 0
+    return Candidates(rows, ("words",), scores[None] / full, raw_scores, crowding, spare)
 
 
 def by_vector(view: View, vector: Vectors, count: int, allowed: Mask) -> Candidates:
-    rows = view.nearest(vector, max(count, DEPTH), allowed)
-    if not len(rows):
-        return Candidates.none()
-    cosines = np.clip(np.vecdot(view.vectors.vectors(rows), vector), -1, 1)
-    best = cosines[:DEPTH]
-    spare = dict(zip(rows.tolist(), cosines.tolist(), strict=True))
-    return Candidates(rows[:DEPTH], {"cosine": best}, best, _crowding(best), spare)
+    found, scores = view.nearest(vector, max(count, DEPTH), allowed)
+    rows, cosines = found.tolist(), [min(cosine, 1.0) for cosine in scores.tolist()]
+    best, spare = cosines[:DEPTH], dict(zip(rows, cosines, strict=True))
+    return Candidates(rows[:DEPTH], ("cosine",), np.array([best]), best, _crowding(best), spare)
 
 
 def by_all_signals(
@@ -100,65 +110,46 @@ def by_all_signals(
     whitening: Whitening | None,
 ) -> Candidates:
     """The best entries by vectors, words and characters, each measured over all its phrasings."""
-    nearest = view.nearest(vector, max(count, DEPTH), allowed)
+    nearest, nearness = view.nearest(vector, max(count, DEPTH), allowed)
     if not len(nearest):
-        return Candidates.none()
-    words = view.words.search(dict.fromkeys(query.words))
-    characters = view.characters.search(dict.fromkeys(grams(query.text)))
-    lexical = [view.highest(search.scores, DEPTH, allowed) for search in (words, characters)]
-    rows = view.rows_of(np.unique(view.slots[np.concatenate((nearest[:DEPTH], *lexical))]))
-    rows = rows[allowed[rows]]
-    slots = view.slots[rows]
-    firsts = np.flatnonzero(np.concatenate(([True], slots[1:] != slots[:-1])))
+        return NO_CANDIDATES
+    distinct = list(dict.fromkeys(query.words))
+    words = view.words.query(distinct)
+    characters = view.characters.query(dict.fromkeys(grams(query.text)))
+    optimism = MOST_SATURATION if view.words.row_count <= MOST_EXACT_ROWS else _OPTIMISM_AT_SCALE
+    found = (own.best(DEPTH, allowed, view.slots, optimism)[0] for own in (words, characters))
+    rows, edges = phrasings_of(
+        np.concatenate((nearest[:DEPTH], *found)), view.slots, view.starts, allowed
+    )
 
     vectors = view.vectors.vectors(rows)
-    cosines = np.vecdot(vectors, vector)
-    signals = vector_signals(vector, vectors, cosines, firsts)
+    geometric, cosines = vector_signals(vector, vectors, edges)
+    (word_scores, words_held), (gram_scores, grams_held) = (
+        words.measure(rows),
+        characters.measure(rows),
+    )
+    is_content = [word not in STOP_WORDS for word in distinct]
+    lexical, closest = lexical_signals(
+        *(rows, edges, cosines),
+        word_scores / words.full_score,
+        words_held,
+        words.idfs * is_content if any(is_content) else words.idfs,
+        gram_scores / characters.full_score,
+        grams_held,
+        characters.idfs,
+        view.is_chinese,
+        has_han(query.text),
+        len(query.words) <= _MOST_KEYWORDS,
+    )
+    names: tuple[str, ...] = _SIGNALS
+    tables = [geometric, lexical]
     if whitening:
-        query_vector, vectors = whitening(vector), whitening(vectors)
-        mapped = vector_signals(query_vector, vectors, np.vecdot(vectors, query_vector), firsts)
-        signals |= {f"whitened_{name}": values for name, values in mapped.items()}
-
-    shares = characters.scores[rows] / characters.full_score
-    closest = rows[np.lexsort((-(2 * cosines + shares), slots))[firsts]]
-    lexical_signals = {
-        "words": np.maximum.reduceat(words.scores[rows], firsts) / words.full_score,
-        "word_coverage": _word_coverage(view, query, rows, firsts),
-        "characters": np.maximum.reduceat(shares, firsts),
-        "character_coverage": np.maximum.reduceat(characters.coverage()[rows], firsts),
-    }
-    foreign = [has_han(view.phrasings[row].text) != has_han(query.text) for row in closest.tolist()]
-    if any(foreign):
-        stand_in = overlap_in_translation(signals["cosine"]) * foreign
-        lexical_signals = {name: np.maximum(own, stand_in) for name, own in lexical_signals.items()}
-    signals |= lexical_signals
-    is_keyword = len(query.words) <= _MOST_KEYWORDS  # which encoders read poorly
-    signals["holds_keyword"] = (signals["character_coverage"] > 0.999) * float(is_keyword)
-    signals["character_lead"] = signals["characters"] / max(signals["characters"].max(), 0.1)
-    crowding = _crowding(np.sort(signals["cosine"])[::-1][:DEPTH])
-    return Candidates(closest, signals, None, crowding, dict.fromkeys(nearest.tolist(), 0.0))
+        names += _WHITENED
+        tables.append(vector_signals(whitening(vector), whitening(vectors), edges)[0])
+    crowding, spare = _crowding(nearness[:DEPTH].tolist()), dict.fromkeys(nearest.tolist(), 0.0)
+    return Candidates(closest.tolist(), names, np.concatenate(tables), None, crowding, spare)
 
 
-def overlap_in_translation(cosines: NDArray[np.floating]) -> NDArray[np.floating]:
-    """Texts in two languages share no words, so they get the overlap that their cosine suggests."""
-    return np.asarray(np.clip(cosines, 0, 1) ** 4)
-
-
-def _crowding(best_cosines: NDArray[np.floating]) -> float:
+def _crowding(best_cosines: Sequence[float]) -> float:
     """In a very small collection, the farthest of the other entries stands for the tenth."""
-    return crowding_at(float(best_cosines[-1])) if len(best_cosines) > 1 else 0
-
-
-def _word_coverage(
-    view: View, query: Phrasing, rows: Indices, firsts: Indices
-) -> NDArray[np.float64]:
-    """The share of the query's words, by IDF, that any phrasing of each entry holds."""
-    content = [word for word in query.words if word not in STOP_WORDS] or query.words
-    coverage, total = np.zeros(len(firsts)), 1e-9
-    wanted = rows.astype(np.int32)
-    for term in map(view.words.term, dict.fromkeys(content)):
-        total += term.idf
-        if len(term.rows):
-            holds = term.rows.take(term.rows.searchsorted(wanted), mode="clip") == wanted
-            coverage += term.idf * np.logical_or.reduceat(holds, firsts)
-    return coverage / total
+    return crowding_at(best_cosines[-1]) if len(best_cosines) > 1 else 0

@@ -1,7 +1,7 @@
 """The steps of a Match, from a query's text to its decision."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
@@ -37,7 +37,11 @@ class Steps:
         rankings = await self._each(self._rank, zip(every, recalled, strict=True))
         if self.method == "auto" and self.search.pair_model:
             rankings = await self._settle_close_calls(rankings, self.search.pair_model)
-        found = await self._each(self._score, zip(every, rankings, strict=True))
+        # Where two readings are merged, any candidate may end up among the hits.
+        counts = [
+            None if len(own) > 1 else max(self.search.top_k, 2) for _, own in queries for _ in own
+        ]
+        found = await self._each(self._score, zip(every, rankings, counts, strict=True))
         if self.method in ("auto", "embedding"):
             await self._excuse_synonyms(found)
         parts = zip(recalled, found, strict=True)
@@ -55,7 +59,7 @@ class Steps:
 
     def _rank(self, item: tuple[Reading, Recalled]) -> Ranking | None:
         reading, (candidates, _) = item
-        if not len(candidates.rows):
+        if not candidates.rows:
             return None
         view, allowed, is_auto = self.search.view, self.search.allowed, self.method == "auto"
         return Ranking.of(view, reading.phrasing, allowed, candidates, self.weights.fusion, is_auto)
@@ -67,13 +71,19 @@ class Steps:
         asked = await self._each(lambda r: r.close_pairs() if r and weight else [], rankings)
         answers = await model.run_groups(asked)
         return [
-            ranking.rescored(logits.values, weight) if ranking and len(logits.values) else ranking
+            ranking.rescored(logits.values.tolist(), weight)
+            if ranking and len(logits.values)
+            else ranking
             for ranking, logits in zip(rankings, answers, strict=True)
         ]
 
-    def _score(self, item: tuple[Reading, Ranking | None]) -> list[Scored]:
-        reading, ranking = item
-        return verdict.scored(ranking, self.weights.calibration, reading.notes) if ranking else []
+    def _score(self, item: tuple[Reading, Ranking | None, int | None]) -> list[Scored]:
+        reading, ranking, count = item
+        return (
+            verdict.scored(ranking, self.weights.calibration, reading.notes, count)
+            if ranking
+            else []
+        )
 
     async def _excuse_synonyms(self, found: list[list[Scored]]) -> None:
         """Where only another word stands in the way of a match, asks the encoder about it."""
@@ -83,6 +93,8 @@ class Steps:
             for place, hit in enumerate(hits[:2])
             if hit.is_held_back and (conflict := hit.conflict) and conflict.may_be_synonym
         ]
+        if not doubts:
+            return
         outputs = await self.search.encoder.embed(
             [word for *_, conflict in doubts for word in conflict.words], "query"
         )
@@ -91,7 +103,7 @@ class Steps:
             if are_synonyms(*pair, cosine, kind == "subject") and not all(
                 map(self.search.view.glossary.is_term, pair)
             ):
-                hits[place] = replace(hits[place], conflict=None)
+                hits[place] = hits[place]._replace(conflict=None)
 
     def _conclude(self, item: tuple[Phrasing, list[tuple[Recalled, list[Scored]]]]) -> Conclusion:
         typed, [((candidates, truncated), found), *question] = item

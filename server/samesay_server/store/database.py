@@ -1,11 +1,10 @@
 """Connections, transactions and migrations."""
 
-import functools
-import json
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
+import orjson
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
@@ -25,9 +24,8 @@ class Database:
             url,
             connect_args={"timeout": _LOCK_WAIT_SECONDS},
             max_overflow=-1,  # the caller's threads are the bound
-            json_serializer=functools.partial(
-                json.dumps, ensure_ascii=False, separators=(",", ":")
-            ),
+            json_serializer=lambda value: orjson.dumps(value).decode(),
+            json_deserializer=orjson.loads,
             hide_parameters=True,  # they are users' text, and errors are logged
         )
         sa.event.listen(self._engine, "connect", _configure_sqlite)

@@ -1,6 +1,7 @@
 """How an entry is written as a row, and read back."""
 
 import sys
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,18 @@ from numpy.typing import NDArray
 
 from samesay.types import Entry
 from samesay_methods.glossary import Phrasing
-from samesay_server.records import Head, PreparedEntry
+from samesay_server.records import Changes, Head, PreparedEntry
 from samesay_server.store.tables import entries
 
+COLUMNS = entries.c.key, entries.c.id, entries.c.content, entries.c.phrasings, entries.c.vectors
+
 _VECTOR_TYPE = np.dtype("<f2")
+_ROWS_PER_PART = 10_000
 
 
 def live_rows(name: str) -> sa.Select[Any]:
     """The oldest first, which is also the order of their keys."""
-    query = entries.select().where(entries.c.collection == name, entries.c.content.is_not(None))
+    query = sa.select(*COLUMNS).where(entries.c.collection == name, entries.c.content.is_not(None))
     return query.order_by(entries.c.created_revision, entries.c.key)
 
 
@@ -37,12 +41,27 @@ def entry_row(head: Head, item: PreparedEntry) -> dict[str, Any]:
             "answer": entry.answer,
             "metadata": entry.metadata,
         },
-        "phrasings": item.phrasings,
+        "phrasings": list(map(tuple, item.phrasings)),
         "vectors": packed_vectors(item.vectors),
     }
 
 
 def prepared(row: Any) -> PreparedEntry:
-    phrasings = [Phrasing(text, tuple(map(sys.intern, words))) for text, words in row.phrasings]
-    vectors = np.frombuffer(row.vectors, _VECTOR_TYPE).reshape(len(phrasings), -1)
-    return PreparedEntry(Entry(row.id, **row.content), phrasings, vectors)
+    _, entry_id, content, written, packed = row
+    phrasings = [Phrasing(text, tuple(map(sys.intern, words))) for text, words in written]
+    vectors = np.frombuffer(packed, _VECTOR_TYPE).reshape(len(phrasings), -1)
+    return PreparedEntry(Entry(entry_id, **content), phrasings, vectors)
+
+
+def in_parts(
+    db: sa.Connection,
+    query: sa.Select[Any],
+    head: Head,
+    from_scratch: bool = False,
+    removed: Sequence[int] = (),
+) -> Iterator[Changes]:
+    """One or more, so that a whole collection is never in memory twice."""
+    parts = db.execute(query.execution_options(yield_per=_ROWS_PER_PART)).partitions()
+    yield Changes(head, from_scratch, {row[0]: prepared(row) for row in next(parts, ())}, removed)
+    for part in parts:
+        yield Changes(head, False, {row[0]: prepared(row) for row in part}, ())

@@ -1,15 +1,15 @@
 """A new encoder's vectors, which wait beside the old ones until every entry has them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
-from samesay_server.records import CollectionSettings, Head, PreparedEntry
+from samesay_server.records import Changes, CollectionSettings, Head, PreparedEntry
 from samesay_server.store.database import Database
 from samesay_server.store.heads import OvertakenError, advance, read_head, update_head
-from samesay_server.store.rows import live_rows, packed_vectors, prepared
+from samesay_server.store.rows import COLUMNS, in_parts, live_rows, packed_vectors, prepared
 from samesay_server.store.tables import entries, staged_vectors
 
 
@@ -41,13 +41,12 @@ class Staging:
         with self._database.reading() as db:
             return db.scalar(query.with_only_columns(sa.func.count(entries.c.key))) or 0
 
-    def preview(self, name: str, encoder: str) -> dict[int, PreparedEntry]:
-        """The entries that have new vectors, with those."""
-        columns = entries.c.key, entries.c.id, entries.c.content, entries.c.phrasings
-        query = live_rows(name).where(*_staged_for(encoder))
+    def preview(self, coming: Head) -> Iterator[Changes]:
+        """The entries that have vectors by the coming encoder, with those."""
+        query = live_rows(coming.name).where(*_staged_for(coming.settings.encoder.fingerprint))
         with self._database.reading() as db:
-            rows = db.execute(query.with_only_columns(*columns, staged_vectors.c.vectors))
-            return {row.key: prepared(row) for row in rows}
+            query = query.with_only_columns(*COLUMNS[:-1], staged_vectors.c.vectors)
+            yield from in_parts(db, query, coming, from_scratch=True)
 
     def finish(self, old: Head, settings: CollectionSettings) -> Head:
         """Puts the new settings and vectors in use, in one revision."""

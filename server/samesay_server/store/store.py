@@ -1,6 +1,6 @@
 """Reads and writes collections. Each write raises a revision in its own transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any, TypeVar
 
@@ -19,7 +19,7 @@ from samesay_server.store.heads import (
     read_heads,
     update_head,
 )
-from samesay_server.store.rows import entry_row, live_rows, prepared
+from samesay_server.store.rows import COLUMNS, entry_row, in_parts, live_rows, prepared
 from samesay_server.store.tables import collections, entries, labelled_queries, staged_vectors
 
 T = TypeVar("T")
@@ -111,18 +111,21 @@ class Store:
             rows = db.execute(query.with_only_columns(entries.c.id, entries.c.content))
             return [Entry(row.id, **row.content) for row in rows]
 
-    def changes(self, name: str, since: Head | None) -> Changes:
-        """What has happened after `since`, or everything if that is no longer known."""
+    def changes(self, name: str, since: Head | None) -> Iterator[Changes]:
+        """What has happened after `since`, or everything if that is no longer known, in parts."""
         with self._database.reading() as db:
             head = read_head(db, name)
             if since is None or not _continues(head, since):
-                return Changes(head, True, _live_entries(db, name, after=0), [])
+                yield from in_parts(db, live_rows(name), head, from_scratch=True)
+                return
             removed = db.scalars(
                 sa.select(entries.c.key).where(
                     entries.c.collection == name, entries.c.deleted_revision > since.revision
                 )
             )
-            return Changes(head, False, _live_entries(db, name, since.revision), list(removed))
+            added = live_rows(name).where(entries.c.created_revision > since.revision)
+            if head.token != since.token:
+                yield from in_parts(db, added, head, removed=list(removed))
 
     def keep_queries(self, name: str, queries: Sequence[LabelledQuery]) -> None:
         """In place of those kept before. No query sees them, so they need no revision."""
@@ -150,7 +153,7 @@ def _parts(items: Sequence[T]) -> list[Sequence[T]]:
 
 
 def _select(name: str) -> sa.Select[Any]:
-    return entries.select().where(entries.c.collection == name)
+    return sa.select(*COLUMNS).where(entries.c.collection == name)
 
 
 def _clear(db: sa.Connection, name: str, *tables: sa.Table) -> None:
@@ -184,8 +187,3 @@ def _recount(db: sa.Connection, head: Head, added: int, buried: int) -> None:
             entries.delete().where(entries.c.collection == head.name, entries.c.id.is_(None))
         )
         db.execute(update_head(head.name).values(tombstone_count=0, base_revision=head.revision))
-
-
-def _live_entries(db: sa.Connection, name: str, after: int) -> dict[int, PreparedEntry]:
-    rows = db.execute(live_rows(name).where(entries.c.created_revision > after))
-    return {row.key: prepared(row) for row in rows}

@@ -4,7 +4,7 @@ import asyncio
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 from statistics import fmean
 
 import numpy as np
@@ -15,7 +15,9 @@ from samesay_methods.calibration import PRECISIONS, Bar, Calibration, Decisions,
 from samesay_methods.fusion import Fusion
 from samesay_methods.glossary import Phrasing
 from samesay_methods.logistic import Floats, fit_logistic, fit_softmax, softmax
-from samesay_server.index.view import Mask, View
+from samesay_server.index.best import Mask
+from samesay_server.index.view import View
+from samesay_server.matching.evidence import evidence_of
 from samesay_server.matching.ranking import Ranking
 from samesay_server.matching.recall import Candidates
 from samesay_server.models.model import Model
@@ -35,8 +37,8 @@ class Trial:
     relevant: frozenset[int]  # slots
     importance: float = 1
 
-    def rightness(self, candidates: Candidates) -> list[bool]:
-        return [slot in self.relevant for slot in self.view.slots[candidates.rows].tolist()]
+    def rightness(self, rows: list[int]) -> list[bool]:
+        return [slot in self.relevant for slot in self.view.slots[rows].tolist()]
 
     def ranked(self, fusion: Fusion, is_auto: bool = True) -> Ranking:
         return Ranking.of(self.view, self.query, self.allowed, self.candidates, fusion, is_auto)
@@ -53,9 +55,9 @@ class Observation:
 
     @classmethod
     def of(cls, trial: Trial, ranking: Ranking) -> "Observation":
-        right = trial.rightness(ranking.candidates)
+        right = trial.rightness(ranking.rows)
         rank = right.index(True) + 1 if True in right else None
-        return cls(ranking.evidence, rank, bool(trial.relevant), trial.importance)
+        return cls(evidence_of(ranking), rank, bool(trial.relevant), trial.importance)
 
     @property
     def has_conflict(self) -> bool:
@@ -70,12 +72,12 @@ def fit_fusion(trials: Sequence[Trial], prior: Fusion, pull: float) -> Fusion:
         return prior
     sizes = np.array([len(trial.candidates.rows) for trial in trials])
     signals = np.column_stack(
-        [np.concatenate([trial.candidates.signals[name] for trial in trials]) for name in names]
+        [np.concatenate([trial.candidates.signal(name) for trial in trials]) for name in names]
     )
     crowding = np.repeat([trial.candidates.crowding for trial in trials], sizes)[:, None]
     weights = fit_softmax(
         np.hstack((signals * (1 - crowding), signals * crowding)),
-        np.concatenate([trial.rightness(trial.candidates) for trial in trials]),
+        np.concatenate([trial.rightness(trial.candidates.rows) for trial in trials]),
         sizes,
         _importance([trial.importance for trial in trials]),
         np.array([side[name] for side in (prior.sparse, prior.crowded) for name in names]),
@@ -104,8 +106,8 @@ async def with_pair_weight(
     def right(weight: float) -> float:
         total = 0.0
         for (trial, ranking), logits in zip(close, outputs, strict=True):
-            rescored = ranking.rescored(logits.values, weight)
-            chance = softmax(rescored.logits) @ trial.rightness(rescored.candidates)
+            rescored = ranking.rescored(logits.values.tolist(), weight)
+            chance = sum(compress(softmax(rescored.logits), trial.rightness(rescored.rows)))
             total += trial.importance * math.log(chance + 1e-3)
         return total
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from samesay_methods.fusion import Vectors
 from samesay_methods.whitening import Whitening, fit_whitening
-from samesay_server.index.view import Mask, View
+from samesay_server.index.best import Mask
+from samesay_server.index.view import View
 from samesay_server.matching.recall import by_all_signals
 from samesay_server.tuning.examples import Example
 from samesay_server.tuning.fitting import Trial
