@@ -17,7 +17,7 @@ from samesay_cli.output import percent, print_table
 from samesay_cli.tasks import Task
 from samesay_methods import metrics
 from samesay_methods.calibration import Calibration
-from samesay_methods.fusion import Fusion
+from samesay_methods.fusion import CLOSE_CALL, Fusion
 from samesay_server.engine import open_engine
 from samesay_server.matching import defaults
 from samesay_server.records import Weights
@@ -147,9 +147,9 @@ async def main():
             trials = [t for scene, own in runs["auto"] if scene.kind == "whole" for t in own]
             random.Random(0).shuffle(trials)
             pair_model = await engine.models.named("bert", "pair", "model")
-            fusion = await fitting.with_pair_weight(
-                trials, shipped["auto"].fusion, pair_model, 1_500
-            )
+            fusion = shipped["auto"].fusion
+            chosen = await fitting.pair_settings(trials, fusion, pair_model, 1_500, [CLOSE_CALL])
+            fusion = fusion.model_copy(update=chosen)
             shipped["auto"] = shipped["auto"].model_copy(update={"fusion": fusion})
             if arguments.write:
                 defaults.FILE.write_bytes(

@@ -8,6 +8,8 @@ from pydantic import BaseModel
 
 Vectors = NDArray[np.float32]
 
+CLOSE_CALL = 0.7
+"""In logits: the runner-up is at least half as likely as the first."""
 _SPARSE_COSINE, _CROWDED_COSINE = 0.3, 0.85
 
 
@@ -17,6 +19,7 @@ class Fusion(BaseModel, frozen=True):
     sparse: dict[str, float]
     crowded: dict[str, float]
     pair_model: float = 0
+    pair_reach: float = CLOSE_CALL  # how far behind the first, in logits, a rival is worth asking about
 
     def logits(
         self, names: Sequence[str], signals: NDArray[np.float64], crowding: float

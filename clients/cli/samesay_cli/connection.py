@@ -41,6 +41,11 @@ def connect(server: str | None, data: Path | None, create: bool = False) -> same
     return samesay_server.open(data, timeout=_TIMEOUT_SECONDS)
 
 
+def connect_like(client: samesay.Client, timeout: float) -> samesay.AsyncClient:
+    """Another connection to the same server."""
+    return samesay.AsyncClient(client.address, timeout=timeout)
+
+
 @contextmanager
 def connect_or_scratch(server: str | None, data: Path | None) -> Iterator[samesay.Client]:
     """For commands that keep nothing: with no server or folder given, uses a temporary folder."""

@@ -11,6 +11,7 @@ from samesay_cli.commands.duplicates import duplicates
 from samesay_cli.commands.evaluate import evaluate
 from samesay_cli.commands.export import export
 from samesay_cli.commands.import_ import import_
+from samesay_cli.commands.load_test import load_test
 from samesay_cli.commands.match import match
 from samesay_cli.commands.serve import serve
 from samesay_cli.commands.similarity import similarity
@@ -25,8 +26,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (serve, import_, match, similarity, evaluate, tune, duplicates, configure, export):
-    app.command(command.__name__.rstrip("_"))(command)
+for command in (
+    serve,
+    import_,
+    match,
+    similarity,
+    evaluate,
+    tune,
+    duplicates,
+    configure,
+    export,
+    load_test,
+):
+    app.command(command.__name__.rstrip("_").replace("_", "-"))(command)
 app.add_typer(train, name="train")
 
 

@@ -31,3 +31,7 @@ def read_queries(file: Path) -> list[LabelledQuery]:
     if not queries:
         raise InvalidArgumentError(f"{file} has no queries")
     return queries
+
+
+def read_texts(file: Path) -> list[str]:
+    return [query.text for query in read_queries(file)]

@@ -115,16 +115,16 @@ class CollectionOperations:
             entries += [wire.read(Entry, entry) for entry in response.entries]
         return entries
 
-    def _entries(self) -> Steps[list[Entry]]:
-        """All entries, in order of id."""
+    def _entries(self, limit: int | None = None) -> Steps[list[Entry]]:
+        """All entries, or the first `limit`, in order of id."""
         entries, token = [], ""
         while True:
             response = yield index_pb2.ListEntriesRequest(
                 collection=self.name, page_size=_ENTRIES_PER_READ, page_token=token
             )
             entries += [wire.read(Entry, entry) for entry in response.entries]
-            if not (token := response.next_page_token):
-                return entries
+            if not (token := response.next_page_token) or (limit and len(entries) >= limit):
+                return entries[:limit]
 
     def _delete(self, ids: Iterable[str]) -> Steps[int]:
         """Removes entries, and returns how many of them were stored."""

@@ -12,7 +12,7 @@ from samesay_server.matching.comparing import conflict_with, sameness_of
 from samesay_server.matching.recall import Candidates
 
 CLOSE_CANDIDATES = 3
-_CLOSE_CALL = 0.7  # in logits: the runner-up is at least half as likely as the first
+_MOST_PAIRS = 8
 _SWAP_REACH = 2.5
 _TWIN_REACH = 4.0
 
@@ -51,12 +51,14 @@ class Ranking:
         ranking = cls(view, query, allowed, candidates, logits, {})
         return ranking._with_contradiction_settled() if is_auto else ranking
 
-    def close_pairs(self) -> list[tuple[str, str]]:
+    def close_pairs(self, reach: float) -> list[tuple[str, str]]:
         """What a pair model should score: nothing, unless the call is close."""
-        if self.twins == len(self.logits) or self.logits[0] - self.logits[self.twins] > _CLOSE_CALL:
+        if self.twins == len(self.logits) or self.logits[0] - self.logits[self.twins] > reach:
             return []
         phrasings = self.view.phrasings
-        return [(self.query.text, phrasings[row].text) for row in self.rows[:CLOSE_CANDIDATES]]
+        count = max(sum(self.logits[0] - own <= reach for own in self.logits), CLOSE_CANDIDATES)
+        rows = self.rows[: min(count, _MOST_PAIRS)]
+        return [(self.query.text, phrasings[row].text) for row in rows]
 
     def rescored(self, pair_logits: Sequence[float], weight: float) -> "Ranking":
         mean = sum(pair_logits) / len(pair_logits)

@@ -67,8 +67,8 @@ class Steps:
     async def _settle_close_calls(
         self, rankings: list[Ranking | None], model: Model
     ) -> list[Ranking | None]:
-        weight = self.weights.fusion.pair_model
-        asked = await self._each(lambda r: r.close_pairs() if r and weight else [], rankings)
+        weight, reach = self.weights.fusion.pair_model, self.weights.fusion.pair_reach
+        asked = await self._each(lambda r: r.close_pairs(reach) if r and weight else [], rankings)
         answers = await model.run_groups(asked)
         return [
             ranking.rescored(logits.values.tolist(), weight)

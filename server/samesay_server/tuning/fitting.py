@@ -4,7 +4,7 @@ import asyncio
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress, islice
+from itertools import compress, islice, product
 from statistics import fmean
 
 import numpy as np
@@ -22,8 +22,9 @@ from samesay_server.matching.ranking import Ranking
 from samesay_server.matching.recall import Candidates
 from samesay_server.models.model import Model
 
-_PAIR_WEIGHTS = (0, 0.03, 0.06, 0.12, 0.25, 0.4, 0.6, 1)
+_PAIR_WEIGHTS = (0, 0.03, 0.06, 0.12, 0.25, 0.4, 0.6, 1, 1.5)
 _LEAST_WEIGHT = 0.01
+_COST_OF_A_PAIR = 0.005  # in log-likelihood, so that a model that adds little is asked little
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,25 +95,27 @@ def order_kept(fusion: Fusion) -> Fusion:
     return Fusion(sparse=sparse, crowded=crowded)
 
 
-async def with_pair_weight(
-    trials: Sequence[Trial], fusion: Fusion, pair_model: Model, most: int
-) -> Fusion:
-    """With the weight for a pair model's logits under which close calls are likeliest."""
+async def pair_settings(
+    trials: Sequence[Trial], fusion: Fusion, pair_model: Model, most: int, reaches: Sequence[float]
+) -> dict[str, float]:
+    """The weight and reach for a pair model under which the right entries are likeliest."""
     ranked = ((trial, trial.ranked(fusion)) for trial in trials if trial.relevant)
-    calls = islice((call for call in ranked if call[1].close_pairs()), most)
+    calls = islice((call for call in ranked if call[1].close_pairs(max(reaches))), most)
     close = await asyncio.to_thread(lambda: list(calls))
-    outputs = await pair_model.run_groups([ranking.close_pairs() for _, ranking in close])
+    outputs = await pair_model.run_groups([own.close_pairs(max(reaches)) for _, own in close])
 
-    def right(weight: float) -> float:
-        total = 0.0
+    def merit(choice: tuple[float, float]) -> float:
+        (weight, reach), total = choice, 0.0
         for (trial, ranking), logits in zip(close, outputs, strict=True):
-            rescored = ranking.rescored(logits.values.tolist(), weight)
-            chance = sum(compress(softmax(rescored.logits), trial.rightness(rescored.rows)))
-            total += trial.importance * math.log(chance + 1e-3)
+            if count := len(ranking.close_pairs(reach)):
+                ranking = ranking.rescored(logits.values[:count].tolist(), weight)
+            chance = sum(compress(softmax(ranking.logits), trial.rightness(ranking.rows)))
+            total += trial.importance * (math.log(chance + 1e-3) - _COST_OF_A_PAIR * count)
         return total
 
-    best = await asyncio.to_thread(lambda: max((fusion.pair_model, *_PAIR_WEIGHTS), key=right))
-    return fusion.model_copy(update={"pair_model": best})
+    choices = product((fusion.pair_model, *_PAIR_WEIGHTS), reaches)
+    weight, reach = await asyncio.to_thread(lambda: max(choices, key=merit))
+    return {"pair_model": weight, "pair_reach": reach}
 
 
 def fit_calibration(seen: Sequence[Observation], prior: Calibration, pull: float) -> Calibration:

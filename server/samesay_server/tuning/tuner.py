@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from samesay.types import LabelledQuery, TuneReport
+from samesay_methods.fusion import CLOSE_CALL
 from samesay_server.catalog import Catalog
 from samesay_server.index.view import View
 from samesay_server.matching.defaults import defaults
@@ -16,7 +17,8 @@ from samesay_server.tuning.examples import FEWEST_EXAMPLES, are_enough, examples
 from samesay_server.tuning.folds import Folds
 from samesay_server.tuning.plain import calibrated
 
-_MOST_CLOSE_CALLS = 200
+_MOST_CLOSE_CALLS = 300
+_REACHES = (CLOSE_CALL, 1.5, 3.0, 4.5)
 _TOO_LITTLE = (
     f"Too little to learn from. Tuning needs two entries, and {FEWEST_EXAMPLES} or more variants "
     "or labelled queries that are worded differently, and that the encoder was not trained on."
@@ -79,9 +81,9 @@ class Tuner:
             if are_enough((unseen := folds.without(model.learned)).examples):
                 others["sotm"] = await calibrated("sotm", unseen, encoder, model)
                 trials = [trial for e, trial in fit.trials if e.digest not in model.learned]
-                fusion = await fitting.with_pair_weight(
-                    trials, fit.weights.fusion, model, _MOST_CLOSE_CALLS
+                chosen = await fitting.pair_settings(
+                    trials, fit.weights.fusion, model, _MOST_CLOSE_CALLS, _REACHES
                 )
-                fusion = weights.fusion.model_copy(update={"pair_model": fusion.pair_model})
+                fusion = weights.fusion.model_copy(update=chosen)
                 weights = weights.model_copy(update={"fusion": fusion})
         return tuning.model_copy(update={"weights": weights, "others": others})

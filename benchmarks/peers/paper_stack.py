@@ -1,7 +1,10 @@
 """The SOTM paper's stack, as its authors would run it: jieba, rank-bm25 and transformers."""
 
+import json
 import logging
 import multiprocessing
+import os
+import sys
 import time
 import unicodedata
 
@@ -22,8 +25,7 @@ class PaperStack:
         torch.set_num_threads(threads)
         torch.set_grad_enabled(False)
         self._cut = jieba.lcut
-        self._ids = [entry.id for entry in entries]
-        self._texts = [_clean(entry.text) for entry in entries]
+        self._texts = [_clean(text) for text in entries]
         self._bm25 = BM25Okapi([self._words(text) for text in self._texts], k1=2, b=0.75)
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(PAIR_MODEL)
         self._model = transformers.AutoModelForSequenceClassification.from_pretrained(PAIR_MODEL)
@@ -39,7 +41,7 @@ class PaperStack:
             truncation=True,
             return_tensors="pt",
         )
-        return self._ids[rows[int(self._model(**inputs).logits.argmax())]]
+        return int(rows[int(self._model(**inputs).logits.argmax())])
 
     def _words(self, text):
         return [word for word in self._cut(text) if word.isalnum()]
@@ -51,8 +53,8 @@ def _clean(text):
 
 def _work(entries, texts, threads, ready, turn, results):
     stack = PaperStack(entries, threads)
-    for entry in entries[:WARM_UP]:
-        stack.best(entry.text)
+    for text in entries[:WARM_UP]:
+        stack.best(text)
     ready.wait()
     while True:
         with turn.get_lock():
@@ -64,7 +66,7 @@ def _work(entries, texts, threads, ready, turn, results):
 
 
 def run(entries, texts, processes, threads):
-    """Each text's best id, and the seconds taken. There is no network between it and its caller."""
+    """Each text's best entry, and the rate. There is no network between it and its caller."""
     context = multiprocessing.get_context("spawn")
     ready, turn, results = context.Barrier(processes + 1), context.Value("i"), context.Queue()
     arguments = (entries, texts, threads, ready, turn, results)
@@ -77,4 +79,10 @@ def run(entries, texts, processes, threads):
     seconds = time.perf_counter() - start
     for worker in workers:
         worker.join()
-    return [found[number] for number in range(len(texts))], seconds
+    return {"per_second": len(texts) / seconds, "found": [found[n] for n in range(len(texts))]}
+
+
+if __name__ == "__main__":
+    job, cores = json.load(sys.stdin), os.cpu_count()
+    runs = [run(job["entries"], job["queries"], *layout) for layout in {(1, cores), (cores, 1)}]
+    print(json.dumps(max(runs, key=lambda own: own["per_second"])))

@@ -1,0 +1,1 @@
+"""What samesay is compared with. `install` and `infinity` run here; the rest run as peers."""
