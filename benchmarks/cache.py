@@ -4,33 +4,25 @@ python benchmarks/cache.py TASK_FOLDER
 """
 
 import argparse
-import socket
-import subprocess
+import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 import numpy as np
+import uvloop
 
 import samesay
-import serving
+from samesay_cli.load import Load
 from samesay_cli.output import percent, print_table
 from samesay_cli.tasks import Task
+from samesay_cli.traffic import Traffic, run_traffic
+from support.redis_server import RedisServer
+from support.servers import Server
 
 NEW_QUERIES, REQUESTS, CLIENTS, ZIPF_EXPONENT = 500, 4_000, 8, 1.0
-
-
-@contextmanager
-def redis_url():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = str(free.getsockname()[1])
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        try:
-            yield f"redis://127.0.0.1:{port}"
-        finally:
-            process.terminate()
 
 
 def latencies(collections, texts):
@@ -57,20 +49,23 @@ def main():
         levels = {
             "none": ["--cache-mb=0"],
             "memory": [],
-            "Redis": ["--cache-mb=0", "--redis", stack.enter_context(redis_url())],
-            "memory and Redis": ["--redis", stack.enter_context(redis_url())],
+            "Redis": ["--cache-mb=0", "--redis", stack.enter_context(RedisServer()).url],
+            "memory and Redis": ["--redis", stack.enter_context(RedisServer()).url],
         }
-        addresses = [stack.enter_context(serving.server(*options)) for options in levels.values()]
-        clients = [stack.enter_context(samesay.Client(address)) for address in addresses]
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        servers = (Server(scratch / name, *options) for name, options in levels.items())
+        clients = [stack.enter_context(server).client for server in servers]
         collections = [stack.enter_context(task.loaded(client)) for client in clients]
         first = latencies(collections, new)
         again = [latencies([collection], new)[0] for collection in collections]
         rows = []
         for n, (name, client) in enumerate(zip(levels, clients, strict=True)):
             before = client.cache_stats()["result"].misses
-            _, seconds = serving.closed_loop(
-                client.address, collections[n].name, stream, "auto", CLIENTS
-            )
+            connect = partial(samesay.AsyncClient, client.address)
+            traffic = Traffic(stream, collection=collections[n].name)
+            seconds = uvloop.run(
+                run_traffic(connect, traffic, Load(CLIENTS, calls=REQUESTS))
+            ).seconds
             hits = 1 - (client.cache_stats()["result"].misses - before) / REQUESTS
             rows.append(
                 (

@@ -15,13 +15,13 @@ import uvloop
 
 import encoder_limit
 import samesay
-import serving
 from peers.infinity import ENGINES, infinity
 from peers.install import Environment
 from samesay_cli.load import Load, run_load
 from samesay_cli.output import percent, print_table
 from samesay_cli.tasks import Task, upload
 from samesay_server.models.roles import ENCODER_ROLES, ROLES
+from support.servers import Server
 
 CLIENTS = 8
 SLOW, MANY, FEW = 200, 2_000, 300  # calls: with a pair model, without, and from one client
@@ -98,16 +98,16 @@ def own_figures(task, encoder, texts):
     for call, (many, few) in ALONE.items():
         runs |= {call: (call, CLIENTS, many, role), f"{call}, one": (call, 1, few, role)}
     figures = {}
-    with tempfile.TemporaryDirectory() as data:
-        with serving.server(data=data) as server, samesay.Client(server.address) as client:
-            faq = client.create_collection("c", task.language)
+    with tempfile.TemporaryDirectory() as scratch:
+        with Server(data := Path(scratch, "data")) as server:
+            faq = server.client.create_collection("c", task.language)
             start = time.perf_counter()
             upload(faq, [samesay.Entry(str(row), text) for row, text in enumerate(entries)])
             figures["import"] = {"per_second": len(entries) / (time.perf_counter() - start)}
         figures["import limit"] = {"per_second": encoder_limit.texts_per_second(encoder, entries)}
         figures["limit"] = {"per_second": encoder_limit.texts_per_second(encoder, texts)}
         for name, run in runs.items():
-            with serving.server(data=data) as server:
+            with Server(data) as server:
                 figures[name] = uvloop.run(load_samesay(server.address, texts, *run))
     figures["batch"]["per_second"] *= 250
     return figures

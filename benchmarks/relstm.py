@@ -12,8 +12,8 @@ from pathlib import Path
 
 import torch
 
+from samesay_cli.files.labelled import read_pairs
 from samesay_cli.output import print_figures, print_table, show_export_progress
-from samesay_cli.pair_files import read_pairs
 from samesay_export.training.loop import Schedule, by_length, fit
 from samesay_export.training.relstm import recipe
 from samesay_export.training.relstm.lesson import logits_of

@@ -4,7 +4,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from samesay_cli.entry_files import read_entries
+from samesay_cli.files.entries import read_entries
 from samesay_export.export import export
 from support.servers import SAMPLE, Server
 
@@ -34,7 +34,22 @@ def tiny(tmp_path_factory):
 def server(tmp_path_factory, tiny):
     """One server with the default models, which most tests share."""
     models = [f"--model=tiny-{name}={folder}" for name, folder in tiny.items()]
-    with Server(tmp_path_factory.mktemp("shared") / "data", "--workers", 2, *models) as running:
+    options = "--workers=2", "--http=127.0.0.1:0", "--metrics=127.0.0.1:0", *models
+    with Server(tmp_path_factory.mktemp("shared") / "data", *options) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def quick(tiny):
+    """Options for a server that starts quickly, on tiny models."""
+    return f"--model=embedding={tiny['encoder']}", f"--model=bert={tiny['pair']}", "--workers=1"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from support.postgres_server import PostgresServer
+
+    with PostgresServer() as running:
         yield running
 
 

@@ -47,6 +47,8 @@ def save_graph(graph: onnx.ModelProto, folder: Path) -> Path:
 def save_manifest(manifest: bundle.Manifest, exact: NDArray[np.float32], folder: Path) -> None:
     """`exact` is what the source model gives for the manifest's probes."""
     np.save(folder / bundle.PROBE_OUTPUTS, exact)
+    checksums = {file.name: bundle.checksum(file) for file in sorted(folder.iterdir())}
+    manifest = manifest.model_copy(update={"checksums": checksums})
     (folder / bundle.MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
 
 

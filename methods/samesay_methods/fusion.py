@@ -19,7 +19,9 @@ class Fusion(BaseModel, frozen=True):
     sparse: dict[str, float]
     crowded: dict[str, float]
     pair_model: float = 0
-    pair_reach: float = CLOSE_CALL  # how far behind the first, in logits, a rival is worth asking about
+    pair_reach: float = (
+        CLOSE_CALL  # how far behind the first, in logits, a rival is worth asking about
+    )
 
     def logits(
         self, names: Sequence[str], signals: NDArray[np.float64], crowding: float

@@ -1,12 +1,13 @@
 """Collections and entries: prepares each write, commits it, and shows it to queries."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from samesay.checks import check_choice
-from samesay.errors import FailedPreconditionError
+from samesay.errors import FailedPreconditionError, UnavailableError
 from samesay.types import Entry, LabelledQuery
 from samesay_server.models.registry import Models
 from samesay_server.models.roles import ENCODER_ROLES
@@ -15,6 +16,8 @@ from samesay_server.records import CollectionSettings, Head, ModelRef, PreparedE
 from samesay_server.store.heads import OvertakenError
 from samesay_server.store.store import Store
 from samesay_server.views import Views
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -79,9 +82,9 @@ class Catalog:
 
     async def get(self, name: str, ids: Sequence[str]) -> list[Entry]:
         stored = await asyncio.to_thread(self._store.get, name, ids)
-        return [stored[entry_id].entry for entry_id in ids if entry_id in stored]
+        return [stored[entry_id] for entry_id in ids if entry_id in stored]
 
-    async def page(self, name: str, after_id: str, size: int) -> list[Entry]:
+    async def page(self, name: str, after_id: str, size: int) -> tuple[list[Entry], bool]:
         return await asyncio.to_thread(self._store.page, name, after_id, size)
 
     async def keep_queries(self, name: str, queries: Sequence[LabelledQuery]) -> None:
@@ -128,18 +131,19 @@ class Catalog:
     async def _prepare(
         self, name: str, entries: Sequence[Entry], settings: CollectionSettings
     ) -> list[PreparedEntry]:
-        stored = await asyncio.to_thread(self._store.get, name, [entry.id for entry in entries])
+        stored = await asyncio.to_thread(self._store.vectors, name, [entry.id for entry in entries])
         encoder = await self._models.recorded(settings.encoder)
-        return await prepare(
-            entries, await asyncio.to_thread(settings.glossary), encoder, stored.values()
-        )
+        return await prepare(entries, await asyncio.to_thread(settings.glossary), encoder, stored)
 
     async def commit(self, name: str, write: Callable[[], T]) -> T:
         """Shielded: a caller who hangs up must not leave a commit that queries can't see."""
 
         async def commit_and_show() -> T:
             result = await asyncio.to_thread(write)
-            await self._views.refresh(name)
+            try:
+                await self._views.refresh(name)
+            except UnavailableError as error:  # the write stands, and a later read catches up
+                log.warning("A write was committed, and then %s", error)
             return result
 
         return await asyncio.shield(commit_and_show())

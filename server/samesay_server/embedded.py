@@ -34,21 +34,26 @@ def open(
     settings = {"data": folder.path, "workers": workers, "device": device, "model": models}
     with folder.turn(), contextlib.ExitStack() as undo:
         lease = undo.enter_context(folder.lease())
-        while not folder.is_answering():
-            if folder.is_held():
-                time.sleep(0.02)
-            else:
-                _start_server(folder, settings)
+        _wait_for_server(folder, settings)
         undo.pop_all()
-    return _EmbeddedClient(folder, lease, timeout)
+    return _EmbeddedClient(folder, settings, lease, timeout)
 
 
 class _EmbeddedClient(Client):
-    def __init__(self, folder: DataFolder, lease: BinaryIO, timeout: float) -> None:
+    def __init__(
+        self, folder: DataFolder, settings: dict[str, Any], lease: BinaryIO, timeout: float
+    ) -> None:
         super().__init__(folder.address, timeout=timeout)
         self._folder = folder
         self._lease = lease
-        self._connection.keep_alive = lease  # a collection's handle may outlive this object
+
+        def reconnect() -> None:
+            """It also keeps the lease alive for a collection's handle that outlives its client."""
+            if not lease.closed:
+                with folder.turn():
+                    _wait_for_server(folder, settings)
+
+        self._connection.reconnect = reconnect
 
     def close(self) -> None:
         """The last to leave waits for the engine to end, so the folder is then free to move."""
@@ -58,6 +63,14 @@ class _EmbeddedClient(Client):
             self._lease.close()
             if not self._folder.is_leased():
                 self._folder.wait_for_embedded_server_to_end()
+
+
+def _wait_for_server(folder: DataFolder, settings: dict[str, Any]) -> None:
+    while not folder.is_answering():
+        if folder.is_held():
+            time.sleep(0.02)
+        else:
+            _start_server(folder, settings)
 
 
 def _start_server(folder: DataFolder, settings: dict[str, Any]) -> None:

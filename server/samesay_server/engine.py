@@ -20,14 +20,16 @@ from samesay_server.store.database import Database
 from samesay_server.store.staging import Staging
 from samesay_server.store.store import Store
 from samesay_server.switching import Switcher
+from samesay_server.telemetry import BATCH_SIZE
 from samesay_server.tuning.tuner import Tuner
 from samesay_server.views import Views
 from samesay_server.words.sources import WordSources
-from samesay_workers.pool import open_pool
+from samesay_workers.pool import Pool, open_pool
 
 
 @dataclass(frozen=True)
 class Engine:
+    pool: Pool
     models: Models
     words: WordSources
     cache: Cache
@@ -47,11 +49,12 @@ async def open_engine(settings: Settings) -> AsyncIterator[Engine]:
             stack.push_async_callback(shared.close)
         cache = Cache(settings.cache_mb * 2**20, shared)
         pool = await stack.enter_async_context(open_pool(settings.device, settings.workers))
+        pool.on_batch = BATCH_SIZE.observe
         url = settings.database or URL.create("sqlite", database=str(settings.data / "samesay.db"))
         database = await asyncio.to_thread(Database, url)
         stack.callback(database.close)
         store = Store(database)
-        views = Views(store)
+        views = Views(store, is_shared=bool(settings.database))
         if settings.database:  # a database inside the data folder has no other writer
             stack.callback(asyncio.create_task(views.follow()).cancel)
         await asyncio.to_thread(load_word_lists)  # while the workers start
@@ -68,6 +71,7 @@ async def open_engine(settings: Settings) -> AsyncIterator[Engine]:
         stack.callback(switcher.close)
         await switcher.resume()
         yield Engine(
+            pool=pool,
             models=models,
             words=words,
             cache=cache,

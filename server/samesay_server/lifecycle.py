@@ -3,27 +3,47 @@
 import asyncio
 import contextlib
 import logging
+import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+import prometheus_client
 
 from samesay.errors import Error, FailedPreconditionError
 from samesay_server.engine import Engine, open_engine
 from samesay_server.folder import DataFolder
-from samesay_server.rpc.server import RpcServer
-from samesay_server.settings import Settings
+from samesay_server.rpc.access import Keys
+from samesay_server.rpc.admission import MOST_BULK_CALLS
+from samesay_server.rpc.calls import Calls
+from samesay_server.rpc.grpc_server import DRAIN_SECONDS, GrpcServer, busy_port
+from samesay_server.settings import Settings, split_address
+from samesay_server.telemetry import EngineCollector
 from samesay_workers.errors import DeviceError, WorkerError
 
+if TYPE_CHECKING:
+    from samesay_server.rpc.http_server import HttpServer
+
 log = logging.getLogger(__name__)
+
+_SECONDS_TO_END = DRAIN_SECONDS + 5
+_THREADS = 3 * MOST_BULK_CALLS  # so that bulk calls can never hold them all
 
 
 async def serve(settings: Settings, folder: DataFolder, embedded: bool) -> None:
     loop = asyncio.get_running_loop()
+    loop.set_default_executor(ThreadPoolExecutor(_THREADS))
     serving = asyncio.create_task(_serve(settings, folder, embedded))
 
     def stop() -> None:
         if not serving.cancelling():
             serving.cancel()
+            # A thread can't be cancelled. Ending under it is as safe as any kill.
+            deadline = threading.Timer(_SECONDS_TO_END, os._exit, [0])
+            deadline.daemon = True
+            deadline.start()
 
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, stop)
@@ -37,24 +57,75 @@ async def serve(settings: Settings, folder: DataFolder, embedded: bool) -> None:
 
 
 async def _serve(settings: Settings, folder: DataFolder, embedded: bool) -> None:
-    server = RpcServer()
-    address = None if embedded else server.listen(settings.listen, settings.insecure)
-    async with open_engine(settings) as engine:
+    """The port opens first, so that health can say "not yet". The folder's socket opens last."""
+    calls, servers, http = Calls(settings.log_calls), [], None
+    async with contextlib.AsyncExitStack() as stack:
+        if not embedded:
+            keys = Keys.read(settings.keys) if settings.keys else None
+            servers.append(GrpcServer(calls, keys, is_local=False))
+            address = (
+                f"{split_address(settings.listen)[0]}:{servers[0].bind(settings.listen, settings)}"
+            )
+            await stack.enter_async_context(servers[0].running())
+            http = _http_server(calls, keys, settings) if settings.http else None
+            if settings.metrics:
+                _serve_metrics(settings.metrics)
+
+        engine = await stack.enter_async_context(open_engine(settings))
         if not embedded:  # a program that embeds the engine loads only what it uses
             await _load_collections(engine)
-        async with server.serving(engine, folder.address):
-            if address:
+        calls.connect(engine)
+        prometheus_client.REGISTRY.register(EngineCollector(engine.pool, engine.cache))
+        servers.append(GrpcServer(calls, None, is_local=True))
+        servers[-1].bind(folder.address)
+        await stack.enter_async_context(servers[-1].running())
+        if http:
+            await http.start()
+            log.info("The page and JSON are at %s", http.url)
+        try:
+            await _show_health(engine, servers)
+            if not embedded:
                 log.info("Listening on %s, with data in %s", address, folder.path)
-            await asyncio.Event().wait()
+            while True:
+                await engine.pool.changed()
+                await _show_health(engine, servers)
+        finally:
+            await asyncio.gather(*(server.drain() for server in (*servers, http) if server))
+
+
+async def _show_health(engine: Engine, servers: Sequence[GrpcServer]) -> None:
+    for server in servers:
+        await server.set_ready(engine.pool.alive > 0)
+
+
+def _http_server(calls: Calls, keys: Keys | None, settings: Settings) -> "HttpServer":
+    try:
+        from samesay_server.rpc.http_server import HttpServer
+    except ModuleNotFoundError as error:
+        raise FailedPreconditionError('--http needs an extra: pip install ".[http]"') from error
+    return HttpServer(calls, keys, settings)
+
+
+def _serve_metrics(address: str) -> None:
+    host, port = split_address(address)
+    try:
+        server, _ = prometheus_client.start_http_server(port, host.strip("[]"))
+    except OSError as error:
+        raise busy_port(address) from error
+    log.info("Metrics are at http://%s:%d/metrics", host, server.server_port)
 
 
 async def _load_collections(engine: Engine) -> None:
-    for head in await engine.catalog.describe_all():
+    async def load(name: str) -> None:
         try:
-            await engine.models.recorded(head.settings.encoder)
-            await engine.views.get(head.name)
+            head = await engine.catalog.describe(name)
+            refs = filter(None, (head.settings.encoder, head.settings.pair_model))
+            await asyncio.gather(engine.views.get(name), *map(engine.models.recorded, refs))
         except Error as error:
-            log.warning("Collection %r is not served: %s", head.name, error)
+            log.warning("Collection %r is not served: %s", name, error)
+
+    for head in await engine.catalog.describe_all():
+        await load(head.name)
 
 
 def _when_all_have_left(folder: DataFolder, stop: Callable[[], object]) -> None:

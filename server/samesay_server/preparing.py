@@ -1,40 +1,39 @@
 """Segments and embeds entries before they are stored."""
 
-import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from samesay.types import Entry
-from samesay_methods.glossary import Glossary
+from samesay_methods.glossary import Glossary, Phrasing
 from samesay_server.index.view import View
 from samesay_server.models.model import Model
+from samesay_server.offload import in_slices, is_long, offload_if
 from samesay_server.records import CollectionSettings, PreparedEntry
+
+Vector = NDArray[np.float16]
 
 
 async def prepare(
-    entries: Sequence[Entry], glossary: Glossary, encoder: Model, stored: Iterable[PreparedEntry]
+    entries: Sequence[Entry], glossary: Glossary, encoder: Model, stored: Mapping[str, Vector]
 ) -> list[PreparedEntry]:
     """A phrasing that is already stored keeps its vector."""
-    phrasings = await asyncio.to_thread(
-        lambda: [[glossary.read(text) for text in (e.text, *e.variants)] for e in entries]
-    )
-    vectors = {
-        phrasing.text: vector
-        for old in stored
-        for phrasing, vector in zip(old.phrasings, old.vectors, strict=True)
-    }
-    new = [phrasing.text for own in phrasings for phrasing in own if phrasing.text not in vectors]
-    embedded = await encoder.embed(new, "document")
 
-    def assemble() -> list[PreparedEntry]:
-        vectors.update(zip(new, embedded.values.astype(np.float16), strict=True))
-        return [
-            PreparedEntry(entry, own, np.array([vectors[phrasing.text] for phrasing in own]))
-            for entry, own in zip(entries, phrasings, strict=True)
-        ]
+    async def read(texts: Sequence[str]) -> list[tuple[Phrasing, Vector]]:
+        phrasings = await offload_if(is_long(texts), lambda: list(map(glossary.read, texts)))
+        new = [phrasing.text for phrasing in phrasings if phrasing.text not in stored]
+        vectors = iter((await encoder.embed(new, "document")).values.astype(np.float16))
+        return [(p, stored[p.text] if p.text in stored else next(vectors)) for p in phrasings]
 
-    return await asyncio.to_thread(assemble)
+    def assemble(entry: Entry) -> PreparedEntry:
+        phrasings, vectors = zip(*islice(done, 1 + len(entry.variants)), strict=True)
+        return PreparedEntry(entry, list(phrasings), np.array(vectors))
+
+    texts = [text for entry in entries for text in (entry.text, *entry.variants)]
+    done = iter(await in_slices(read, texts))
+    return await offload_if(len(texts) > 50, lambda: list(map(assemble, entries)))
 
 
 def misread_entries(view: View, settings: CollectionSettings) -> list[Entry]:

@@ -10,6 +10,7 @@ import uvloop
 
 from samesay_server.folder import DataFolder
 from samesay_server.settings import Settings
+from samesay_server.telemetry import LogFormatter
 
 # The cores belong to the workers. Each library reads its variable once, as it loads.
 _ENVIRONMENT = {
@@ -27,7 +28,11 @@ def run(settings: Settings, embedded: bool = False) -> None:
     os.environ.update(_ENVIRONMENT)
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    logging.basicConfig(format="samesay: %(message)s" if embedded else "%(asctime)s %(message)s")
+    if not embedded:
+        settings.check_exposure()
+    handler = logging.StreamHandler()
+    handler.setFormatter(LogFormatter("embedded" if embedded else settings.log_format))
+    logging.basicConfig(handlers=[handler])
     for package in ("samesay_server", "samesay_workers"):
         logging.getLogger(package).setLevel(logging.INFO)
     folder = DataFolder(settings.data)

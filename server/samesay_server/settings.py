@@ -1,17 +1,35 @@
 """How a server is set up. Each setting is also a SAMESAY_* variable."""
 
 import shlex
+import ssl
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import Field, ValidationError, field_validator
+from pydantic import AfterValidator, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from samesay.checks import check_name
 from samesay.errors import InvalidArgumentError
 from samesay.transport import DEFAULT_ADDRESS
 from samesay_server.folder import DEFAULT_DATA
+from samesay_server.rpc.access import is_loopback
+
+
+def split_address(address: str) -> tuple[str, int]:
+    host, _, port = address.rpartition(":")
+    if not (host and port.isascii() and port.isdigit() and int(port) < 2**16):
+        raise ValueError("it must be HOST:PORT")
+    return host, int(port)
+
+
+def _checked_address(address: str) -> str:
+    if address:
+        split_address(address)
+    return address
+
+
+Address = Annotated[str, AfterValidator(_checked_address)]
 
 
 class Settings(BaseSettings):
@@ -20,15 +38,22 @@ class Settings(BaseSettings):
     )
 
     data: Path = DEFAULT_DATA
-    listen: str = Field(DEFAULT_ADDRESS, pattern=r"^.+:\d{1,5}$")
+    listen: Address = Field(DEFAULT_ADDRESS, min_length=1)
+    http: Address = ""
+    metrics: Address = ""
+    keys: Path | None = None
     insecure: bool = False
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
     workers: int | None = Field(None, ge=1, le=1024)
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    database: str = ""
+    database: str = Field("", repr=False)
     model: Annotated[dict[str, str], NoDecode] = {}
     redis: str = Field("", repr=False)
     cache_mb: int = Field(64, ge=0)
     model_cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("samesay"))
+    log_format: Literal["text", "json"] = "text"
+    log_calls: bool = False
 
     @field_validator("model", mode="before")
     @classmethod
@@ -41,6 +66,25 @@ class Settings(BaseSettings):
             raise ValueError("each model must be given as NAME=SOURCE")
         return {check_name(name, "model"): str(source) for name, source in value.items()}
 
+    def check_exposure(self) -> None:
+        """For a server that opens ports."""
+        for address in filter(None, (self.listen, self.http)):
+            if not (self.keys or self.insecure or is_loopback(split_address(address)[0])):
+                raise InvalidArgumentError(
+                    f"anyone who can reach {address} could read and change your collections; "
+                    "give --keys FILE, listen on 127.0.0.1, or pass --insecure on a trusted network"
+                )
+        if self.tls_cert and self.tls_key:
+            try:
+                context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+                context.load_cert_chain(self.tls_cert, self.tls_key, password="")
+            except OSError as error:
+                raise InvalidArgumentError(
+                    f"--tls-cert and --tls-key must be a PEM certificate and its key: {error}"
+                ) from None
+        elif self.tls_cert or self.tls_key:
+            raise InvalidArgumentError("give --tls-cert and --tls-key together")
+
 
 def read_settings(**given: Any) -> Settings:
     """What is given, then the environment, then the defaults. None means not given."""
@@ -48,5 +92,5 @@ def read_settings(**given: Any) -> Settings:
         return Settings(**{key: value for key, value in given.items() if value is not None})
     except ValidationError as error:
         first = error.errors()[0]
-        cause = "it must be HOST:PORT" if first["loc"] == ("listen",) else first["msg"]
+        cause = first["msg"].removeprefix("Value error, ")
         raise InvalidArgumentError(f"{first['loc'][0]}: {cause}") from None

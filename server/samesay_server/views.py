@@ -17,7 +17,8 @@ _ENTRIES_PER_FREEZE = 10_000
 
 
 class Views:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, is_shared: bool) -> None:
+        self._is_shared = is_shared
         self._store = store
         self._views: dict[str, View] = {}
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -38,16 +39,20 @@ class Views:
 
     async def follow(self) -> None:
         """Picks up what other servers write to the same database."""
+        was_following = True
         while True:
             await asyncio.sleep(_FOLLOW_SECONDS)
             try:
-                heads = await asyncio.to_thread(self._store.heads)
-                tokens = {head.name: head.token for head in heads}
+                tokens = await asyncio.to_thread(self._store.tokens)
                 for name, view in list(self._views.items()):
                     if tokens.get(name) != view.head.token:
                         await self.refresh(name)
             except UnavailableError as error:
-                log.warning("Could not follow the database: %s", error)
+                if was_following:
+                    log.warning("Serving what is in memory, since %s", error)
+                was_following = False
+            else:
+                was_following = True
 
     async def _catch_up(self, name: str, min_revision: int) -> View:
         async with self._lock(name):
@@ -59,8 +64,10 @@ class Views:
     async def _advance(self, name: str) -> View:
         try:
             view = await asyncio.to_thread(self._next_view, name, self._views.get(name))
-        except BaseException:
-            self._views.pop(name, None)  # it may be behind a commit, so it must not be served
+        except BaseException as error:
+            # It may be behind a commit. Only a view that `follow` will bring up to date may stay.
+            if not (self._is_shared and isinstance(error, UnavailableError)):
+                self._views.pop(name, None)
             raise
         self._views[name] = view
         return view

@@ -124,7 +124,7 @@ def test_export_writes_a_bundle_or_names_the_cause(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "status", "cause"),
     [
-        (["match", "a", "--collection", "c"], 1, "data folder data does not exist"),
+        (["match", "a", "--collection", "c"], 3, "data folder data does not exist"),
         (["match", "a", "--collection", "c", "--where", "{"], 2, "--where is not JSON"),
         (["import", "absent.csv", "--collection", "c"], 1, "absent.csv"),
         (["evaluate", "."], 2, "not a task folder"),

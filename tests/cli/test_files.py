@@ -1,54 +1,176 @@
+import csv
 import gzip
+import io
+import json
 
 import pytest
+import xlsxwriter
+from python_calamine import CalamineWorkbook
 
 from samesay import Entry, InvalidArgumentError
-from samesay_cli.entry_files import read_entries
+from samesay_cli.files.entries import read_entries
+from samesay_cli.files.labelled import read_pairs, read_queries
+from samesay_cli.files.options import FileOptions
+from samesay_cli.files.results import write_results
 
-CSV = 'ID,Question,Variants,Answer,team\n007,"a, b",x|y,"two\nlines",cards\n\n,,,,\n8,问题,,,\n'
-JSONL = (
-    '{"id": "007", "text": "a, b", "variants": ["x", "y"], "answer": "two\\nlines", '
-    '"metadata": {"team": "cards"}}\n\n{"id": 8, "question": "问题", "answer": null}\n'
-)
-EXPECTED = [Entry("007", "a, b", ["x", "y"], "two\nlines", {"team": "cards"}), Entry("8", "问题")]
+ROWS = [
+    ["ID", "Question", "Variants", "Answer", "team"],
+    ["007", 'a, b; "c"', "x|y", "two\nlines", "cards"],
+    [],
+    ["", "", "", "", ""],
+    ["8", "Where is the café?", "", "", ""],
+]
+EXPECTED = [
+    Entry("007", 'a, b; "c"', ["x", "y"], "two\nlines", {"team": "cards"}),
+    Entry("8", "Where is the café?"),
+]
+CHINESE = "問題,答案\n我的信用卡遺失了，應該怎麼辦？,請立即打電話給我們的客服中心。\n可以提前還款嗎？,可以，不收手續費。\n"
+
+
+def table(rows, separator=","):
+    csv.writer(out := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(rows)
+    return out.getvalue()
+
+
+def workbook(**sheets):
+    with xlsxwriter.Workbook(out := io.BytesIO()) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return out.getvalue()
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(name, content):
+    def read(name, content, reader=read_entries, **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_entries(tmp_path / name)
+        return reader(tmp_path / name, FileOptions(**options))
 
     return read
 
 
-@pytest.mark.parametrize(("name", "text"), [("faq.csv", CSV), ("FAQ.JSONL", JSONL)])
-def test_a_file_reads_the_same_however_it_was_saved(read, name, text):
-    assert read(name, text) == EXPECTED
-    assert read(name, "\ufeff" + text.replace("\n", "\r\n")) == EXPECTED
-    assert read(name + ".gz", gzip.compress(text.encode())) == EXPECTED
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("title", [[], [["Questions"], ["Our FAQ, as of May"], []]])
+def test_a_table_reads_the_same_however_it_was_saved(read, separator, encoding, title):
+    text = table(title + ROWS, separator)
+    for ending in ("\n", "\r\n", "\r"):
+        assert read("f.csv", text.replace("\n", ending).encode(encoding)) == EXPECTED
 
 
-def test_ids_made_from_the_text_do_not_depend_on_the_order_of_rows(read):
-    first, second = read("a.csv", "text\nx\ny\nx\n"), read("b.csv", "text\ny\nx\n")
+def test_each_format_gives_the_same_entries(read):
+    first = {"id": "007", "text": EXPECTED[0].text, "variants": ["x", "y"], "answer": "two\nlines"}
+    items = [
+        first | {"metadata": {"team": "cards"}},
+        {"ID": 8, "Question": ROWS[4][1], "answer": None},
+    ]
+    for name, content in {
+        "f.xlsx": workbook(notes=[["Read me"]], faq=[["FAQ"], *ROWS[:4], [8, ROWS[4][1]]]),
+        "F.TSV.GZ": gzip.compress(table(ROWS, "\t").encode()),
+        "f.txt": "sep=;\n" + table(ROWS, ";"),
+        "f.jsonl": "\n\n".join(map(json.dumps, items)),
+        "f.json": json.dumps({"version": 2, "questions": items}, indent=2),
+        "g.json": f"```json\n{json.dumps(items)}\n```\n",
+    }.items():
+        assert read(name, content) == EXPECTED, name
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "big5", "utf-16-le"])
+def test_chinese_encodings_are_told_apart(read, encoding):
+    assert read("f.csv", CHINESE.encode(encoding)) == read("f.csv", CHINESE)
+
+
+def pairs_of(entries):
+    return [(entry.text, entry.answer) for entry in entries]
+
+
+def test_a_file_needs_no_header(read):
+    expected = [("Can I pay, later?", "Yes."), ("Where are you?", "")]
+    assert pairs_of(read("f.csv", table(expected))) == expected
+    assert pairs_of(read("f.json", json.dumps(dict(expected)))) == expected
+    assert [
+        e.id for e in read("f.csv", table([f"0{n}", *row] for n, row in enumerate(expected)))
+    ] == ["00", "01"]
+    lines = 'Can I pay, later?\n\n"Quoted" words; more\nquestion two\n'
+    assert [entry.text for entry in read("f.txt", lines)] == [
+        line for line in lines.split("\n") if line
+    ]
+
+
+def test_variants_come_from_repeated_ids_or_from_columns(read):
+    expected = [("怎么退款", ["如何退钱", "退款流程"], "答")]
+    for text in (
+        "编号,问题,答案\n1,怎么退款,答\n1,如何退钱,\n1,退款流程,答\n",
+        "标准问（必填）,相似问1,相似问2,答案\n怎么退款,如何退钱,退款流程,答\n",
+        "标准问,相似问,答案\n怎么退款,如何退钱,答\n,退款流程,\n",
+        "标准问,相似问,答案\n怎么退款,如何退钱,答\n怎么退款,退款流程,答\n",
+    ):
+        assert [(e.text, e.variants, e.answer) for e in read("f.csv", text)] == expected
+
+
+def test_a_merged_answer_belongs_to_each_of_its_rows(read):
+    with xlsxwriter.Workbook(out := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["question", "One?", "Two?"])
+        sheet.write(0, 1, "answer")
+        sheet.merge_range(1, 1, 2, 1, "Both.")
+    assert pairs_of(read("f.xlsx", out.getvalue())) == [("One?", "Both."), ("Two?", "Both.")]
+
+
+def test_ids_made_from_the_text_depend_on_neither_order_nor_spacing(read):
+    first, second = read("a.csv", "text\nx z\ny\nx z\n"), read("b.csv", "text\ny\nx\xa0z\n")
     assert len({entry.id for entry in first}) == 3
-    assert second == [first[1], first[0]]
+    assert [entry.id for entry in second] == [first[1].id, first[0].id]
+
+
+def test_queries_and_pairs_use_the_same_reader(read):
+    queries = read("q.xlsx", workbook(a=[["Query", "Expected"], ["a", 7], ["b", ""]]), read_queries)
+    assert [(query.text, query.relevant) for query in queries] == [("a", ["7"]), ("b", [])]
+    assert read("p.tsv", '"a\tb" c\t1\nd\te\t0\n', read_pairs) == [('"a', 'b" c', 1), ("d", "e", 0)]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "flag", "options", "first"),
+    [
+        (
+            "f.csv",
+            "Frage,Antwort\nWo?,Hier\n",
+            "--column text=NAME",
+            {"column": ["text=frage"]},
+            "Wo?",
+        ),
+        ("f.csv", "Hours,Nine to five\nPrices,Low\n", "--no-header", {"no_header": True}, "Hours"),
+        ("f.csv", "Why?\nOh, when?\nWho?\n", "--separator none", {"separator": "none"}, "Why?"),
+        ("f.csv", "a?,b;c\nd?,e;f\n", "--separator", {"separator": ";"}, "a?,b"),
+        ("f.csv", "text,answer\n,a\nb,c\n", "--skip-blank", {"skip_blank": True}, "b"),
+        ("f.csv", "id,text,answer\n1,a,x\n1,b,y\n", "--column id=", {"column": ["id="]}, "a"),
+        ("f.csv", "text,Text\na,b\n", "--column text=NAME", {"column": ["text=2"]}, "b"),
+        ("f.xlsx", workbook(a=[["q"], ["x"]], b=[["q"], ["y"]]), "--sheet", {"sheet": "b"}, "y"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_ambiguous_file_names_the_flag_that_settles_it(
+    read, name, content, flag, options, first
+):
+    with pytest.raises(InvalidArgumentError, match=flag):
+        read(name, content)
+    assert read(name, content, **options)[0].text == first
 
 
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("f.csv", "id,text\n1,a\n2, \n", "line 3: text is blank"),
-        ("f.csv", "id,text\n1,a\n1,b\n", "line 3: the id '1' is also at"),
+        ("f.csv", "id,text\n1,a\n2, \n", "line 3: 'text' is blank"),
         ("f.csv", "id,text\n1,a,b\n", "line 2: 3 cells under a header of 2"),
         ("f.csv", 'id,text\n1,"a\n2,b\n', "line 2: not CSV"),
-        ("f.csv", "one,two\n1,a\n", "no column named text or question"),
-        ("f.csv", "id,text\n", "has no entries"),
-        ("f.csv", "text\n问题\n".encode("gbk"), "line 2: not UTF-8"),
-        ("f.jsonl", '{"text": "a"}\n{"text"\n', "line 2: not JSON"),
-        ("f.jsonl", "[1]", "line 1: each line must be a JSON object"),
+        ("f.csv", "id,text\n", "has no rows"),
+        ("f.jsonl", '{"text": "a"}\n{"text"\n{"text": "b"}', "line 2: not JSON"),
+        ("f.jsonl", '{"text": "a", "text": "b"}', "comes twice"),
+        ("f.json", "[1]", "item 1: each item must be"),
         ("f.jsonl.gz", gzip.compress(b'{"text": "a"}')[:-4], "not a whole gzip file"),
-        ("f.pdf", "", "must be a .csv or .jsonl file"),
+        ("f.xlsx", "text", "not a whole workbook"),
+        ("f.pdf", "", "must be Excel, CSV"),
     ],
     ids=lambda value: value if isinstance(value, str) else "bytes",
 )
@@ -56,3 +178,22 @@ def test_a_bad_file_is_refused_with_its_line(read, name, content, cause):
     with pytest.raises(InvalidArgumentError) as failure:
         read(name, content)
     assert cause in str(failure.value)
+
+
+def test_results_keep_text_as_text(tmp_path):
+    texts = ["=1+1", "@SUM(A1)", "-2", "\t+x", "007", '问题, "引号"\n换行']
+    for name in ("r.csv", "r.xlsx", "r.jsonl"):
+        write_results(
+            tmp_path / name, ["text", "score"], [{"text": t, "score": -0.5} for t in texts]
+        )
+    sheet = CalamineWorkbook.from_path(tmp_path / "r.xlsx").get_sheet_by_index(
+        0, load_merged_cells=False
+    )
+    assert sheet.to_python()[1:] == [[text, -0.5] for text in texts]
+    content = (tmp_path / "r.csv").read_bytes().decode()
+    assert content.startswith("\ufeff")
+    guarded = [f"'{text}" for text in texts[:4]] + texts[4:]
+    assert list(csv.reader(io.StringIO(content)))[1:] == [[text, "-0.5"] for text in guarded]
+    assert [
+        json.loads(line)["text"] for line in (tmp_path / "r.jsonl").read_text().splitlines()
+    ] == texts

@@ -99,12 +99,12 @@ def stored(redis, kind, count=1):
 def test_a_second_server_gets_hits_from_the_first_ones_work(redis, replicas):
     one, two = replicas
     expected = (
-        one.collection("bills").match("pay the bill", method="bm25"),
+        one.collection("bills").match("pay the bill", method="ssf"),
         one.similarity(UNSEEN, "ssf"),
     )
     stored(redis, "bm25"), stored(redis, "neighbours", 2)
-    assert two.collection("bills").match("Pay the bill!", method="bm25") == expected[0]
-    assert two.collection("bills").match("pay the bill", method="bm25") == expected[0]
+    assert two.collection("bills").match("Pay the bill!", method="ssf") == expected[0]
+    assert two.collection("bills").match("pay the bill", method="ssf") == expected[0]
     assert two.similarity(UNSEEN, "ssf") == expected[1]
     assert all(redis_hits(two, kind) for kind in ("bm25", "result", "neighbours", "model"))
     assert not any(stats.misses for kind, stats in two.cache_stats().items() if kind != "result")

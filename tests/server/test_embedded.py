@@ -1,7 +1,12 @@
+import asyncio
+import logging
+import os
+import signal
 import stat
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 import samesay
@@ -57,3 +62,37 @@ def test_a_failed_start_raises_its_cause(tmp_path, tiny):
     with pytest.raises(samesay.Error, match="'bert' is an encoder"):
         samesay_server.open(tmp_path, models={"bert": tiny["encoder"]})
     assert not DataFolder(tmp_path).is_leased()
+
+
+def test_threads_and_asyncio_may_open_at_once_and_the_host_is_left_alone(tmp_path, models):
+    def state():
+        handlers = [
+            signal.getsignal(own) for own in (signal.SIGINT, signal.SIGTERM, signal.SIGCHLD)
+        ]
+        return handlers, dict(os.environ), logging.root.handlers[:], logging.root.level
+
+    def use(name):
+        with samesay_server.open(tmp_path, workers=1, models=models) as client:
+            return client.create_collection(name).count()
+
+    async def as_in_a_notebook():
+        with samesay_server.open(tmp_path, workers=1, models=models) as client:
+            counts = await asyncio.gather(*(asyncio.to_thread(use, name) for name in "abc"))
+            async with samesay.AsyncClient(client.address) as other:
+                return counts, len(await other.list_collections())
+
+    before = state()
+    assert asyncio.run(as_in_a_notebook()) == ([0, 0, 0], 3)
+    assert state() == before
+
+
+def test_an_engine_that_was_killed_is_started_again(tmp_path, models):
+    with samesay_server.open(tmp_path, workers=1, models=models) as client:
+        faq = client.create_collection("c")
+        faq.upsert([{"id": "a", "text": "my card"}])
+        (engine,) = [
+            p for p in psutil.Process().children() if str(tmp_path) in " ".join(p.cmdline())
+        ]
+        engine.kill()
+        assert faq.match("card").hits[0].id == "a"
+    assert not DataFolder(tmp_path).is_held()

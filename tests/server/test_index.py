@@ -1,5 +1,10 @@
 """The store and its views, held to plain references."""
 
+import contextlib
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import sqlalchemy as sa
@@ -9,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rank_bm25 import BM25Okapi
 
-from samesay import Entry, FailedPreconditionError, UnavailableError
+from samesay import AlreadyExistsError, Entry, FailedPreconditionError, UnavailableError
 from samesay_methods.bm25 import K1, B, idf
 from samesay_methods.glossary import Phrasing
 from samesay_server.index import view as views
@@ -18,7 +23,9 @@ from samesay_server.index.vectors import MOST_EXACT_ROWS, VectorIndex
 from samesay_server.records import CollectionSettings, ModelRef, PreparedEntry
 from samesay_server.store import tables
 from samesay_server.store.database import Database
-from samesay_server.store.store import OvertakenError, Store
+from samesay_server.store.heads import OvertakenError
+from samesay_server.store.staging import Staging
+from samesay_server.store.store import Store
 
 SETTINGS = CollectionSettings(language="en", encoder=ModelRef(name="m", fingerprint="f"))
 WORDS = st.lists(st.sampled_from("abcdefgh"), min_size=1, max_size=8)
@@ -76,9 +83,14 @@ def test_a_large_vector_index_finds_what_a_scan_does_through_writes_and_filters(
         assert np.mean(overlaps) > 0.98
 
 
+@pytest.fixture(params=["sqlite", "postgresql"])
+def url(request, tmp_path, postgres):
+    return f"sqlite:///{tmp_path}/db" if request.param == "sqlite" else postgres.new_database()
+
+
 @pytest.fixture
-def database(tmp_path):
-    opened = Database(f"sqlite:///{tmp_path}/db")
+def database(url):
+    opened = Database(url)
     yield opened
     opened.close()
 
@@ -171,7 +183,7 @@ def test_a_write_that_fails_part_way_changes_nothing(store):
     with pytest.raises(OvertakenError):
         store.upsert("c", [prepared("a", random)], SETTINGS.changed({"terms": ["x"]}))
     assert store.head("c") == before
-    assert store.page("c", "", 10) == [kept.entry]
+    assert store.page("c", "", 10) == ([kept.entry], False)
 
 
 def test_a_new_glossary_is_not_committed_over_entries_that_it_has_not_read(store):
@@ -195,8 +207,45 @@ def test_the_migrations_make_the_tables_that_the_code_uses(database):
         assert compare_metadata(MigrationContext.configure(db), tables.schema) == []
 
 
-def test_a_newer_database_is_refused(database, tmp_path):
+def test_a_newer_database_is_refused(database, url):
     with database.writing() as db:
         db.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(FailedPreconditionError, match="newer samesay"):
-        Database(f"sqlite:///{tmp_path}/db")
+        Database(url)
+
+
+def test_servers_that_start_together_migrate_once(postgres):
+    code = "import sys; from samesay_server.store.database import Database; Database(sys.argv[1])"
+    command = [sys.executable, "-c", code, postgres.new_database()]
+    assert [own.wait() for own in [subprocess.Popen(command) for _ in range(4)]] == [0] * 4
+
+
+def test_of_writers_that_race_each_gets_a_revision_and_one_creates(store):
+    def create(_):
+        with contextlib.suppress(AlreadyExistsError):
+            return store.create("new", SETTINGS)
+
+    def write(number):
+        return store.upsert("c", [prepared(str(number % 3), np.random.default_rng(0))], SETTINGS)
+
+    with ThreadPoolExecutor(6) as threads:
+        assert sum(map(bool, threads.map(create, range(6)))) == 1
+        assert sorted(threads.map(write, range(30))) == list(range(2, 32))
+    assert store.head("c").entry_count == 3
+
+
+def test_pages_follow_code_points_and_staged_vectors_replace_the_old_at_once(store, database):
+    random, staging = np.random.default_rng(0), Staging(database)
+    store.upsert(
+        "c", [prepared(entry_id, random) for entry_id in ("b", "_", "B", "问", "a")], SETTINGS
+    )
+    assert [entry.id for entry in store.page("c", "B", 9)[0]] == ["_", "a", "b", "问"]
+    new, head = SETTINGS.changed({"encoder": ModelRef(name="n", fingerprint="g")}), store.head("c")
+    for size in (4, 4):
+        with pytest.raises(OvertakenError):
+            staging.finish(head, new)
+        found = staging.missing("c", "g", 0, size)
+        staging.add("c", "g", {key: own.vectors[:, :8] for key, own in found.items()})
+    assert (staging.count("c", "g"), caught_up(store).vectors.levels.shape[1]) == (5, 64)
+    staging.finish(head, new)
+    assert caught_up(store).vectors.levels.shape[1] == 8

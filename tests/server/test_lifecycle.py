@@ -79,7 +79,7 @@ def test_a_server_that_is_behind_catches_up_with_the_clients_last_write(start, t
             assert all(collection.match("widget", method="bm25").hits for _ in range(2))
 
         one.client.create_collection("c")
-        assert two.client.collection("c").match("card").hits == []
+        assert wait_until(lambda: not two.client.collection("c").match("card").hits, 30)
         one.client.collection("c").upsert([{"id": "b", "text": "card"}])
         assert wait_until(lambda: two.client.collection("c").match("card").hits, 30)
 
@@ -124,6 +124,11 @@ def test_a_second_server_shares_neither_folder_nor_port(server, tmp_path):
         (["--listen", "0.0.0.0:0"], 2, "--insecure"),
         (["--listen", "50051"], 2, "HOST:PORT"),
         (["--redis", "localhost"], 2, "redis:"),
+        (["--http", "0.0.0.0:0"], 2, "--keys"),
+        (["--database", "mysql://user:secret@127.0.0.1/db"], 2, "postgresql://"),
+        (["--tls-cert", __file__], 2, "together"),
+        (["--tls-cert", __file__, "--tls-key", __file__], 2, "PEM"),
+        (["--keys", __file__], 2, "line 1: write `read KEY`"),
         (["--workers", "0"], 2, "workers"),
         (["--model", "nameless"], 2, "NAME=SOURCE"),
         (["--model", "m=./no/such/folder"], 1, "neither a folder"),

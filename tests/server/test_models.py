@@ -1,11 +1,12 @@
 import asyncio
+import json
 import shutil
 
 import numpy as np
 import pytest
 
 from samesay_server.models.loading import load_model
-from samesay_workers.bundle import PROBE_OUTPUTS
+from samesay_workers.bundle import MANIFEST, PROBE_OUTPUTS
 from samesay_workers.errors import BundleError
 from samesay_workers.pool import open_pool
 from support.checkpoints import add_sentence_settings, make_checkpoint
@@ -24,6 +25,8 @@ def load(tmp_path):
 def spoil_probes(bundle):
     """To the check, this is what a CPU whose int8 products saturate looks like."""
     np.save(bundle / PROBE_OUTPUTS, -np.load(bundle / PROBE_OUTPUTS))
+    manifest = json.loads((bundle / MANIFEST).read_text())
+    (bundle / MANIFEST).write_text(json.dumps(manifest | {"checksums": {}}))
 
 
 def test_a_checkpoint_is_exported_once_and_again_when_it_changes(tmp_path, load):

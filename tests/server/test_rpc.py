@@ -11,7 +11,6 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
-from samesay.transport import Connection
 from samesay.v1 import index_pb2, match_pb2, match_pb2_grpc, similarity_pb2
 from support.servers import ROOT
 
@@ -128,7 +127,9 @@ BAD_REQUESTS = [
 def test_bad_input_gets_its_status_and_changes_nothing(client, faq, channel, message, code, cause):
     before = client.list_collections()
     with pytest.raises(grpc.RpcError) as failure:
-        Connection("", channel, timeout=300).call(message)
+        name, service = type(message).__name__.removesuffix("Request"), message.DESCRIPTOR.file
+        (service,) = service.services_by_name.values()
+        channel.unary_unary(f"/{service.full_name}/{name}")(message.SerializeToString())
     assert failure.value.code() == code
     assert cause in failure.value.details()
     assert len(failure.value.details()) < 300

@@ -1,17 +1,19 @@
 """Runs the real command, and real servers."""
 
+import contextlib
 import os
 import re
 import subprocess
 import sys
 import time
+import urllib.request
 from pathlib import Path
 
 import psutil
 
 import samesay
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).resolve().parents[2]
 SAMPLE = ROOT / "examples/faq.csv"
 COMMAND = [sys.executable, "-m", "samesay_cli"]
 
@@ -19,6 +21,7 @@ COMMAND = [sys.executable, "-m", "samesay_cli"]
 def run_command(*arguments, status=0, env=None, cwd=None):
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)],
+        stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
         env=os.environ | (env or {}),
@@ -58,24 +61,41 @@ def has_ended(process):
 class Server:
     """`samesay serve` on a free port, with a client."""
 
-    def __init__(self, data, *options):
+    def __init__(self, data, *options, **client_options):
         self.data = data
         self.log = data.with_suffix(".log")
         arguments = ["serve", "--data", data, "--listen", "127.0.0.1:0", *options]
         with self.log.open("w") as log:
             self.process = subprocess.Popen([*COMMAND, *map(str, arguments)], stderr=log)
         self.address = wait_until(self._address)
-        self.client = samesay.Client(self.address)
+        self.client = samesay.Client(self.address, **client_options)
 
     def _address(self):
         assert self.process.poll() is None, self.log.read_text()
         found = re.search(r"Listening on (\S+),", self.log.read_text())
         return found and found[1]
 
+    def logged(self, pattern):
+        return re.search(pattern, self.log.read_text())[1]
+
+    def metrics(self):
+        return urllib.request.urlopen(self.logged(r"Metrics are at (\S+)")).read().decode()
+
+    def megabytes(self):
+        """PSS, of the server and its workers."""
+        total = 0
+        for process in (psutil.Process(self.process.pid), *workers_of(self.process.pid)):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                total += process.memory_full_info().pss
+        return total / 1e6
+
+    def stop(self):
+        self.client.close()
+        self.process.terminate()
+        self.process.wait(30)
+
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        self.client.close()
-        self.process.terminate()
-        self.process.wait(30)
+        self.stop()

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import samesay
-from samesay_cli.pair_files import read_pairs
+from samesay_cli.files.labelled import read_pairs
 from samesay_export.training.relstm import recipe
 from samesay_export.training.relstm.lesson import logits_of
 from samesay_export.training.relstm.network import TwoGateLayer

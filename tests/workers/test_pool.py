@@ -7,13 +7,14 @@ import onnxruntime
 import psutil
 import pytest
 
+from samesay_workers import pool as pool_module
 from samesay_workers.batching import BatchQueue, Job
 from samesay_workers.bert import run_bert
 from samesay_workers.bundle import GRAPH
 from samesay_workers.errors import DeviceError, WorkerError
 from samesay_workers.pool import open_pool
 from samesay_workers.protocol import Graph
-from samesay_workers.runtime import CUDA, open_session
+from samesay_workers.runtime import CUDA, BoundSession, open_session
 from support.servers import has_ended, workers_of
 
 A, B = Graph("a"), Graph("b")
@@ -168,3 +169,23 @@ def test_the_runtimes_silent_fall_back_to_the_cpu_is_caught(graph, monkeypatch):
     monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: None)
     with pytest.raises(DeviceError, match="could not load CUDA"):
         open_session(graph.path, gpu=0)
+
+
+def test_a_hung_worker_is_replaced(graph, monkeypatch):
+    monkeypatch.setattr(pool_module, "_HUNG_SECONDS", 0.5)
+
+    async def run():
+        async with open_pool("cpu", 1) as pool:
+            before = await pool.run(graph, tokens(4))
+            workers_of(os.getpid())[0].suspend()
+            np.testing.assert_array_equal(await pool.run(graph, tokens(4)), before)
+            assert (pool.restarts, pool.backlog_seconds()) == (1, [0, 0])
+
+    asyncio.run(run())
+
+
+def test_io_binding_gives_what_a_plain_run_does_as_shapes_change(graph):
+    plain = open_session(graph.path)
+    bound = BoundSession(open_session(graph.path), "cpu", 0)
+    for items in (tokens(4, 9), tokens(3), tokens(20, 5, 7)):
+        np.testing.assert_array_equal(run_bert(bound, items), run_bert(plain, items))

@@ -1,7 +1,8 @@
 """Decides which waiting texts a free worker takes next."""
 
 import asyncio
-from collections import Counter, deque
+import time
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,9 @@ from samesay_workers.tokens import Tokens
 
 _BULK_TOKENS = 1024  # a larger job waits behind the smaller ones
 _BULK_TURN = 8  # but takes one batch in this many, so that it never starves
+_BULK_SHARE_AMONG_QUERIES = 0.25  # of the token budget, since a query may come and wait for it
+_QUERIES_LINGER_SECONDS = 1.0
+_FEWEST_TO_SPREAD = 0.2  # of the token budget: each batch also pays to read the model's weights
 _TOKENS_TO_A_BERT_TOKEN = {"bert": 1, "relstm": 8}  # in what they cost to run
 _DEATHS_TO_ISOLATE = 2
 _DEATHS_TO_FAIL = 5
@@ -22,11 +26,12 @@ _DEATHS_TO_FAIL = 5
 class Job:
     """One caller's texts. They may be split over batches, and share them with other callers'."""
 
-    def __init__(self, graph: Graph, items: Sequence[Tokens]) -> None:
+    def __init__(self, graph: Graph, items: Sequence[Tokens], is_bulk: bool = False) -> None:
         self.graph = graph
         self.items = items
         self.lengths = [item.shape[1] / _TOKENS_TO_A_BERT_TOKEN[graph.family] for item in items]
-        self.is_bulk = sum(self.lengths) > _BULK_TOKENS
+        self.tokens_left = sum(self.lengths)
+        self.is_bulk = is_bulk or self.tokens_left > _BULK_TOKENS
         # In order of length, so that attention has little padding to work through.
         self.waiting = deque(sorted(range(len(items)), key=self.lengths.__getitem__))
         self.deaths: Counter[int] = Counter()
@@ -43,14 +48,19 @@ class Job:
             self.done.set_exception(error)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Batch:
     graph: Graph
     members: list[tuple[Job, int]]
+    tokens: float = 0
 
     @property
     def items(self) -> list[Tokens]:
         return [job.items[index] for job, index in self.members]
+
+    @property
+    def deaths(self) -> int:
+        return max(job.deaths[index] for job, index in self.members)
 
     def finish(self, reply: NDArray[np.float32] | Exception) -> None:
         for position, (job, index) in enumerate(self.members):
@@ -66,9 +76,21 @@ class BatchQueue:
         self._quick: deque[Job] = deque()
         self._bulk: deque[Job] = deque()
         self._turn = 0
+        self._last_query = -_QUERIES_LINGER_SECONDS
+        # In the quick line, and then in the bulk line.
+        self.waiting_tokens: list[dict[Graph, float]] = [defaultdict(float), defaultdict(float)]
 
     def put(self, job: Job) -> None:
         self._line(job).append(job)
+        self.waiting_tokens[job.is_bulk][job.graph] += job.tokens_left
+        if not job.is_bulk:
+            self._last_query = time.monotonic()
+
+    def forget(self, job: Job) -> None:
+        """For a job that has ended, however it did."""
+        if job.waiting:
+            self._count(job, -job.tokens_left)
+            job.waiting.clear()
 
     def take(self, idle_workers: int) -> Batch | None:
         """What waits for one model, up to the token budget, leaving other idle workers a share."""
@@ -78,17 +100,16 @@ class BatchQueue:
         if not self._quick and not self._bulk:
             return None
         self._turn += 1
+        budget: float = self._token_budget
         if self._bulk and (not self._quick or self._turn % _BULK_TURN == 0):
             self._bulk.rotate(-1)
-            return self._fill([self._bulk[-1]], self._token_budget)
-        jobs = [
-            job for job in self._quick if job.graph == self._quick[0].graph and not job.done.done()
-        ]
-        budget: float = self._token_budget
-        if idle_workers > 1:
-            waiting = sum(job.lengths[index] for job in jobs for index in job.waiting)
-            budget = min(budget, waiting // idle_workers)
-        return self._fill(jobs, budget)
+            if time.monotonic() - self._last_query < _QUERIES_LINGER_SECONDS and not self._quick:
+                budget *= _BULK_SHARE_AMONG_QUERIES
+            return self._fill([self._bulk[-1]], budget)
+        graph = self._quick[0].graph
+        share = self.waiting_tokens[False][graph] / idle_workers
+        jobs = [job for job in self._quick if job.graph == graph and not job.done.done()]
+        return self._fill(jobs, min(budget, max(share, _FEWEST_TO_SPREAD * budget)))
 
     def retry(self, batch: Batch) -> None:
         """Puts back, at the front, the texts of a worker that died."""
@@ -96,27 +117,36 @@ class BatchQueue:
             job.deaths[index] += 1
             if job.deaths[index] >= _DEATHS_TO_FAIL:
                 job.fail(WorkerError(f"{_DEATHS_TO_FAIL} workers in turn died on this input"))
-            job.waiting.appendleft(index)
-            if job not in self._line(job):
-                self._line(job).appendleft(job)
+            if not job.done.done():
+                job.waiting.appendleft(index)
+                self._count(job, job.lengths[index])
+                if job not in self._line(job):
+                    self._line(job).appendleft(job)
+
+    def fail_all(self, error: Exception) -> None:
+        for job in (*self._quick, *self._bulk):
+            job.fail(error)
 
     def _line(self, job: Job) -> deque[Job]:
         return self._bulk if job.is_bulk else self._quick
 
-    @staticmethod
-    def _fill(jobs: list[Job], budget: float) -> Batch:
-        batch = Batch(jobs[0].graph, [])
-        tokens = longest = 0.0
+    def _count(self, job: Job, tokens: float) -> None:
+        job.tokens_left += tokens
+        self.waiting_tokens[job.is_bulk][job.graph] += tokens
+
+    def _fill(self, jobs: list[Job], budget: float) -> Batch:
+        batch, longest = Batch(jobs[0].graph, []), 0.0
         for job in jobs:
             while job.waiting:
                 index = job.waiting[0]
                 longest = max(longest, job.lengths[index])
                 suspect = job.deaths[index] >= _DEATHS_TO_ISOLATE
                 padded = longest * (len(batch.members) + 1)
-                if batch.members and (suspect or tokens >= budget or padded > 2 * budget):
+                if batch.members and (suspect or batch.tokens >= budget or padded > 2 * budget):
                     return batch
                 batch.members.append((job, job.waiting.popleft()))
-                tokens += job.lengths[index]
+                batch.tokens += job.lengths[index]
+                self._count(job, -job.lengths[index])
                 if suspect:
                     return batch
         return batch

@@ -1,6 +1,7 @@
 """A bundle is a folder with an ONNX graph, a tokenizer or vocabulary, and a manifest."""
 
 import json
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
@@ -42,6 +43,7 @@ class Manifest(BaseModel, frozen=True):
     document_prefix: str = ""
     probes: list[tuple[str] | tuple[str, str]]
     error: float
+    checksums: dict[str, int] = {}  # CRC-32, by file
 
 
 @dataclass(frozen=True)
@@ -64,18 +66,31 @@ class Bundle:
         for name in (GRAPH, WEIGHTS, PROBE_OUTPUTS, *_READER_FILES[manifest.family]):
             if not (folder / name).is_file():
                 raise BundleError(f"the bundle {folder} lacks {name}; export it again")
+            if name in manifest.checksums and checksum(folder / name) != manifest.checksums[name]:
+                raise BundleError(f"{folder / name} is damaged; export or copy the bundle again")
         return cls(folder, manifest)
 
     def learned(self) -> frozenset[int]:
         """The digests of the variants and queries that a fine-tuned model was trained on."""
         file = self.folder / LEARNED
-        return frozenset(np.load(file).tolist() if file.is_file() else ())
+        try:
+            return frozenset(np.load(file).tolist() if file.is_file() else ())
+        except (ValueError, EOFError) as error:
+            raise BundleError(f"{file} is damaged: {error}") from error
 
     def reproduces(self, outputs: NDArray[np.float32]) -> bool:
         """Whether outputs for the probes are about as near the fp32 ones as they were at export."""
         kind = self.manifest.kind
         allowed = 2 * self.manifest.error + ERROR_LIMITS[kind] / 10
         return output_error(kind, outputs, np.load(self.folder / PROBE_OUTPUTS)) <= allowed
+
+
+def checksum(file: Path) -> int:
+    value = 0
+    with file.open("rb") as content:
+        while block := content.read(2**20):
+            value = zlib.crc32(block, value)
+    return value
 
 
 def is_bundle(folder: Path) -> bool:

@@ -11,3 +11,7 @@ class DeviceError(Exception):
 
 class WorkerError(Exception):
     """A worker could not run a batch."""
+
+
+class NoWorkerError(WorkerError):
+    """No worker is up, and none will start."""

@@ -5,8 +5,10 @@ holds no user state, and ends when its parent's side of the socket closes.
 """
 
 import contextlib
+import ctypes
 import functools
 import pickle
+import signal
 import socket
 import sys
 from pathlib import Path
@@ -14,10 +16,11 @@ from typing import Any
 
 from samesay_workers.bert import run_bert
 from samesay_workers.errors import DeviceError, WorkerError
-from samesay_workers.protocol import HEADER, Graph, frame
+from samesay_workers.protocol import HEADER, Graph, frame, unpack
 from samesay_workers.relstm import run_relstm
 from samesay_workers.runtime import count_gpus, open_session
 
+_SET_PARENT_DEATH_SIGNAL = 1
 _RUNNERS = {"bert": run_bert, "relstm": run_relstm}
 
 
@@ -29,7 +32,8 @@ def serve(parent: socket.socket, gpu: int | None) -> None:
     parent.sendall(frame(None))
     requests = parent.makefile("rb")
     while header := requests.read(HEADER.size):
-        graph, batch = pickle.loads(requests.read(*HEADER.unpack(header)))
+        fields, packed = pickle.loads(requests.read(*HEADER.unpack(header)))
+        graph, batch = Graph(*fields), unpack(packed)
         reply: object
         try:
             reply = _RUNNERS[graph.family](session(graph), batch)
@@ -47,6 +51,8 @@ def probe(parent: socket.socket) -> None:
 
 if __name__ == "__main__":
     descriptor, device = sys.argv[1:]
+    if sys.platform == "linux":  # a hung worker would never see its socket close
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, int(signal.SIGKILL))
     with socket.socket(fileno=int(descriptor)) as link, contextlib.suppress(ConnectionError):
         if device == "probe":
             probe(link)

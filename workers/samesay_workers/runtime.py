@@ -1,11 +1,13 @@
 """Opens ONNX Runtime sessions. This is the only module that loads the runtime."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
 
+import numpy as np
 import onnxruntime as ort
 from onnxruntime.datasets import get_example
 
@@ -35,11 +37,29 @@ def open_session(graph: Path, gpu: int | None = None, unsigned: bool = False) ->
             "install onnxruntime-gpu in place of onnxruntime"
         )
     ort.preload_dlls()
-    session = ort.InferenceSession(graph, options, providers=[(CUDA, {"device_id": gpu})])
+    # Batches differ in size, and the default arena would double at each new largest one.
+    settings = {"device_id": gpu, "arena_extend_strategy": "kSameAsRequested"}
+    session = ort.InferenceSession(graph, options, providers=[(CUDA, settings)])
     if CUDA not in session.get_providers():  # the runtime falls back to the CPU without an error
         raise DeviceError(f"ONNX Runtime could not load CUDA for GPU {gpu}")
     session.disable_fallback()
-    return session
+    return BoundSession(session, "cuda", gpu)
+
+
+class BoundSession:
+    """Runs a session with its inputs copied to the device ahead, and one output copied back."""
+
+    def __init__(self, session: Any, device: str, number: int) -> None:
+        self._session, self._device = session, (device, number)
+        self._binding = session.io_binding()
+        self._output = session.get_outputs()[0].name
+
+    def run(self, _: None, inputs: Mapping[str, Any]) -> list[Any]:
+        for name, array in inputs.items():
+            self._binding.bind_cpu_input(name, np.ascontiguousarray(array))
+        self._binding.bind_output(self._output, *self._device)  # anew, as its shape has changed
+        self._session.run_with_iobinding(self._binding)
+        return list(self._binding.copy_outputs_to_cpu())
 
 
 def count_gpus() -> int:

@@ -1,5 +1,7 @@
 """Turns texts and pairs into the token ids that a graph takes."""
 
+import hashlib
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,15 +14,23 @@ from samesay_workers.errors import BundleError
 Tokens = NDArray[np.int32]
 """One text or pair, with a column for each token. For BERT, the rows are ids and type ids."""
 
+# A multilingual tokenizer takes 300 MB, and models of one family have the same one.
+_tokenizers: dict[tuple[bytes, bool], Tokenizer] = {}
+_lock = threading.Lock()
+
 
 class TokenReader:
     def __init__(self, file: Path, max_tokens: int, special_tokens: bool = False) -> None:
         """Without `special_tokens`, "[SEP]" in a user's text is only text."""
-        try:
-            self._tokenizer = Tokenizer.from_file(str(file))
-        except Exception as error:  # the library raises nothing narrower
-            raise BundleError(f"{file} is damaged: {error}") from error
-        self._tokenizer.encode_special_tokens = not special_tokens
+        content = file.read_bytes()
+        with _lock:
+            if (key := (hashlib.sha256(content).digest(), special_tokens)) not in _tokenizers:
+                try:
+                    _tokenizers[key] = Tokenizer.from_buffer(content)
+                except Exception as error:  # the library raises nothing narrower
+                    raise BundleError(f"{file} is damaged: {error}") from error
+                _tokenizers[key].encode_special_tokens = not special_tokens
+        self._tokenizer = _tokenizers[key]
         self._max_tokens = max_tokens
 
     def read(self, inputs: Sequence[tuple[str, ...]]) -> tuple[list[Tokens], list[bool]]:

@@ -6,9 +6,12 @@ import pickle
 import socket
 import subprocess
 import sys
+import time
+from collections.abc import Sequence
 from typing import Any, Self
 
-from samesay_workers.protocol import HEADER, frame
+from samesay_workers.protocol import HEADER, Graph, frame, pack
+from samesay_workers.tokens import Tokens
 
 
 class WorkerDiedError(Exception):
@@ -25,6 +28,8 @@ class Worker:
         self._process = process
         self._reader = reader
         self._writer = writer
+        self._graphs: set[Graph] = set()
+        self._sent_at = 0.0
 
     @classmethod
     async def spawn(cls, device: str) -> Self:
@@ -43,9 +48,20 @@ class Worker:
             )
         return cls(process, reader, writer)
 
-    def send(self, message: object) -> None:
+    @property
+    def busy_seconds(self) -> float:
+        return time.monotonic() - self._sent_at
+
+    def has_run(self, graph: Graph) -> bool:
+        return graph in self._graphs
+
+    def mark_run(self, graph: Graph) -> None:
+        self._graphs.add(graph)
+
+    def send(self, graph: Graph, items: Sequence[Tokens]) -> None:
+        self._sent_at = time.monotonic()
         if not self._writer.is_closing():  # if it is, `receive` reports the death
-            self._writer.write(frame(message))
+            self._writer.write(frame((tuple(graph), pack(items))))
 
     async def receive(self) -> Any:
         try:
@@ -54,8 +70,11 @@ class Worker:
         except (asyncio.IncompleteReadError, ConnectionError) as error:
             raise WorkerDiedError from error
 
+    def kill(self) -> None:
+        self._process.kill()
+
     def stop(self) -> int:
         """Ends the process, and returns its exit status."""
-        self._process.kill()
+        self.kill()
         self._writer.close()
         return self._process.wait()

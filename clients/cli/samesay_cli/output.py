@@ -4,9 +4,11 @@ import dataclasses
 import json
 import logging
 import re
+import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -22,6 +24,7 @@ _HEADINGS = {
     "per_second": "a second",
 }
 _HEADINGS |= {f"p_at_{k}": f"P@{k}" for k in (1, 3, 5)}
+_SECONDS_BETWEEN_LINES = 10
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
 
 
@@ -37,6 +40,15 @@ def percent(share: float | None) -> str:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, ensure_ascii=False, default=dataclasses.asdict))
+
+
+def print_outcome(as_json: bool, sentence: str, **fields: object) -> None:
+    print_json(fields) if as_json else print(plain(sentence))
+
+
+def print_fields(value: Any) -> None:
+    for name, own in dataclasses.asdict(value).items():
+        print(plain(f"{name:12} {own}", 120))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -67,14 +79,28 @@ def show_export_progress() -> None:
 
 @contextmanager
 def progress_bar(description: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Gives a function that shows how much is done, if standard error is a terminal."""
+    """Gives a function that shows how much is done: a bar, or in a log a line now and then."""
+    if total <= 1 or not sys.stderr.isatty():
+        yield _occasional_lines(description, total)
+        return
     from rich.console import Console
     from rich.progress import Progress
 
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+    with Progress(console=Console(stderr=True), transient=True) as progress:
         task = progress.add_task(description, total=total)
         yield lambda done: progress.update(task, completed=done)
+
+
+def _occasional_lines(description: str, total: int) -> Callable[[int], None]:
+    last = time.monotonic()
+
+    def show(done: int) -> None:
+        nonlocal last
+        if time.monotonic() - last > _SECONDS_BETWEEN_LINES:
+            print(f"{description}: {min(done, total):,} of {total:,}", file=sys.stderr)
+            last = time.monotonic()
+
+    return show
 
 
 def in_parts(items: Sequence[T], size: int, description: str) -> Iterator[Sequence[T]]:

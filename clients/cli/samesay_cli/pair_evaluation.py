@@ -1,39 +1,18 @@
 """Measures similarity methods on labelled pairs."""
 
 import time
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from pathlib import Path
+from collections.abc import Sequence
 
 import samesay
-from samesay_cli.output import in_parts, print_figures, print_json
-from samesay_cli.pair_files import read_pairs
-from samesay_export.training.pairs import LabelledPair
+from samesay import LabelledPair
+from samesay_cli.output import in_parts
 from samesay_methods.metrics import Figures, pair_figures
 
 _PAIRS_PER_STEP = 1_000
 _GIVE_PROBABILITIES = ("bert", "relstm")
 
 
-def evaluate_pairs(
-    file: Path,
-    connect: Callable[[], AbstractContextManager[samesay.Client]],
-    methods: Sequence[str],
-    model: str,
-    threshold: float | None,
-    limit: int | None,
-    as_json: bool,
-) -> None:
-    pairs = read_pairs(file, graded=True)[:limit]
-    with connect() as client:
-        figures = {method: _measure(client, pairs, method, model, threshold) for method in methods}
-    if as_json:
-        print_json({"pairs": len(pairs), "methods": figures})
-    else:
-        print_figures(f"{len(pairs):,} pairs", figures)
-
-
-def _measure(
+def measure_pairs(
     client: samesay.Client,
     pairs: Sequence[LabelledPair],
     method: str,

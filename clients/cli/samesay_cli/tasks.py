@@ -3,15 +3,17 @@
 import re
 import secrets
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import samesay
-from samesay_cli.entry_files import read_entries
-from samesay_cli.output import in_parts
-from samesay_cli.query_files import read_queries
+from samesay_cli.files.entries import read_entries
+from samesay_cli.files.labelled import read_queries
+from samesay_cli.files.options import DETECT, FileOptions
+from samesay_cli.output import progress_bar
 
 _NOT_LATIN = re.compile(r"[^\W\d\x00-\u024f]")
 _ENTRIES_PER_CALL = 1_000
@@ -24,11 +26,11 @@ class Task:
     queries: list[samesay.LabelledQuery]
 
     @classmethod
-    def read(cls, folder: Path) -> Self:
+    def read(cls, folder: Path, reading: FileOptions = DETECT) -> Self:
         return cls(
             folder.resolve().name,
-            read_entries(_file(folder, "entries")),
-            read_queries(_file(folder, "queries")),
+            read_entries(_file(folder, "entries"), reading),
+            read_queries(_file(folder, "queries"), reading),
         )
 
     @property
@@ -50,8 +52,15 @@ class Task:
 
 
 def upload(collection: samesay.Collection, entries: list[samesay.Entry]) -> None:
-    for part in in_parts(entries, _ENTRIES_PER_CALL, "Importing"):
-        collection.upsert(part)
+    """Two calls at a time, so that the workers embed one while the server stores the other."""
+    starts = range(0, len(entries), _ENTRIES_PER_CALL)
+    parts = [entries[start : start + _ENTRIES_PER_CALL] for start in starts]
+    with progress_bar("Importing", len(entries)) as show, ThreadPoolExecutor(2) as threads:
+        try:
+            for start, _ in zip(starts, threads.map(collection.upsert, parts), strict=True):
+                show(start + _ENTRIES_PER_CALL)
+        finally:
+            threads.shutdown(cancel_futures=True)
 
 
 def _file(folder: Path, stem: str) -> Path:

@@ -1,16 +1,15 @@
 """The asyncio client, with the same methods as the blocking one."""
 
 from collections.abc import Generator
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import grpc
 
 from samesay.operations import ClientOperations, CollectionOperations
 from samesay.transport import (
-    CHANNEL_OPTIONS,
     DEFAULT_ADDRESS,
-    DEFAULT_TIMEOUT,
     Connection,
+    ConnectionOptions,
     awaitable,
 )
 
@@ -28,6 +27,8 @@ class AsyncCollection(CollectionOperations):
     match = awaitable(CollectionOperations._match)
     match_many = awaitable(CollectionOperations._match_many)
     tune = awaitable(CollectionOperations._tune)
+    get_tuning = awaitable(CollectionOperations._get_tuning)
+    set_tuning = awaitable(CollectionOperations._set_tuning)
     duplicates = awaitable(CollectionOperations._duplicates)
 
     def __await__(self) -> Generator[Any, None, Self]:
@@ -40,10 +41,11 @@ class AsyncClient(ClientOperations[AsyncCollection]):
 
     _collection_class = AsyncCollection
 
-    def __init__(self, address: str = DEFAULT_ADDRESS, *, timeout: float = DEFAULT_TIMEOUT) -> None:
+    def __init__(
+        self, address: str = DEFAULT_ADDRESS, **options: Unpack[ConnectionOptions]
+    ) -> None:
         self.address = address
-        channel = grpc.aio.insecure_channel(address, CHANNEL_OPTIONS)
-        self._connection = Connection(address, channel, timeout)
+        self._connection = Connection(grpc.aio, address, **options)
 
     create_collection = awaitable(ClientOperations[AsyncCollection]._create_collection)
     list_collections = awaitable(ClientOperations[AsyncCollection]._list_collections)

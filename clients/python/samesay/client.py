@@ -1,15 +1,14 @@
 """The blocking client. It is safe to share between threads."""
 
-from typing import Self
+from typing import Self, Unpack
 
 import grpc
 
 from samesay.operations import ClientOperations, CollectionOperations
 from samesay.transport import (
-    CHANNEL_OPTIONS,
     DEFAULT_ADDRESS,
-    DEFAULT_TIMEOUT,
     Connection,
+    ConnectionOptions,
     blocking,
 )
 
@@ -27,18 +26,21 @@ class Collection(CollectionOperations):
     match = blocking(CollectionOperations._match)
     match_many = blocking(CollectionOperations._match_many)
     tune = blocking(CollectionOperations._tune)
+    get_tuning = blocking(CollectionOperations._get_tuning)
+    set_tuning = blocking(CollectionOperations._set_tuning)
     duplicates = blocking(CollectionOperations._duplicates)
 
 
 class Client(ClientOperations[Collection]):
-    """A connection to a server. Each call has a deadline of `timeout` seconds."""
+    """A connection to a server. Its options are `timeout`, `key`, `tls` and `retry`."""
 
     _collection_class = Collection
 
-    def __init__(self, address: str = DEFAULT_ADDRESS, *, timeout: float = DEFAULT_TIMEOUT) -> None:
+    def __init__(
+        self, address: str = DEFAULT_ADDRESS, **options: Unpack[ConnectionOptions]
+    ) -> None:
         self.address = address
-        channel = grpc.insecure_channel(address, CHANNEL_OPTIONS)
-        self._connection = Connection(address, channel, timeout)
+        self._connection = Connection(grpc, address, **options)
 
     create_collection = blocking(ClientOperations[Collection]._create_collection)
     list_collections = blocking(ClientOperations[Collection]._list_collections)

@@ -4,9 +4,16 @@ import grpc
 
 
 class Error(Exception):
-    """Any failure of a call. `code` is its gRPC status."""
+    """Any failure of a call. `code` is its gRPC status.
+
+    `retry_after` is set, in seconds, if the call changed nothing and may succeed later.
+    """
 
     code: grpc.StatusCode = grpc.StatusCode.INTERNAL
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
 
 
 class InvalidArgumentError(Error):
@@ -34,7 +41,7 @@ class FailedPreconditionError(Error):
 
 
 class ResourceExhaustedError(Error):
-    """The request or its response is larger than the server takes."""
+    """The server is overloaded, or the request or its response is larger than it takes."""
 
     code = grpc.StatusCode.RESOURCE_EXHAUSTED
 
@@ -51,12 +58,28 @@ class DeadlineExceededError(Error):
     code = grpc.StatusCode.DEADLINE_EXCEEDED
 
 
+class UnauthenticatedError(Error):
+    """The API key is missing or wrong."""
+
+    code = grpc.StatusCode.UNAUTHENTICATED
+
+
+class PermissionDeniedError(Error):
+    """The API key is read-only."""
+
+    code = grpc.StatusCode.PERMISSION_DENIED
+
+
 class OtherError(Error):
     """A status that has no class of its own."""
 
 
-def error_for(code: grpc.StatusCode, message: str) -> Error:
+def error_for(code: grpc.StatusCode, message: str, retry_after: float | None = None) -> Error:
     kind = next((kind for kind in Error.__subclasses__() if kind.code == code), OtherError)
-    error = kind(message)
+    error = kind(message, retry_after)
     error.code = code
     return error
+
+
+def response_too_large() -> Error:
+    return ResourceExhaustedError("the response is over 256 MiB; ask for less at a time")

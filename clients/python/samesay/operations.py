@@ -178,6 +178,16 @@ class CollectionOperations:
         self._connection.wrote(self.name, response.revision)
         return wire.read_tune_report(response)
 
+    def _get_tuning(self) -> Steps[str]:
+        """What tuning has fitted, as text for `set_tuning`."""
+        return str((yield index_pb2.GetTuningRequest(collection=self.name)).tuning)
+
+    def _set_tuning(self, tuning: str) -> Steps[None]:
+        """Restores a tuning, into a collection with the models that it was fitted for."""
+        tuning = checks.check_string(tuning, "tuning", limits.MESSAGE_BYTES)
+        response = yield index_pb2.SetTuningRequest(collection=self.name, tuning=tuning)
+        self._connection.wrote(self.name, response.revision)
+
     def _duplicates(self, threshold: float | None = None) -> Steps[list[DuplicateGroup]]:
         """Groups of entries that say the same, the surest first."""
         response = yield index_pb2.FindDuplicatesRequest(

@@ -6,15 +6,18 @@ once, in operations.py, and serves both clients.
 
 import asyncio
 import functools
+import os
 import time
 from collections.abc import Callable, Coroutine, Generator
-from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
+from pathlib import Path
+from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypedDict, TypeVar
 
 import grpc
 from google.protobuf.message import Message
 
 from samesay import limits
-from samesay.errors import Error, error_for
+from samesay.errors import Error, InvalidArgumentError, error_for
+from samesay.retrying import Attempts, is_lost_connection, retry_hint
 from samesay.v1 import index_pb2_grpc, match_pb2_grpc, similarity_pb2_grpc
 
 T = TypeVar("T")
@@ -30,46 +33,95 @@ Steps = Generator[Message | Pause, Any, T]
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 DEFAULT_TIMEOUT = 300.0  # a first call may wait for a model to download
 
-CHANNEL_OPTIONS = (
+_CHANNEL_OPTIONS = (
     ("grpc.max_receive_message_length", -1),
     ("grpc.service_config", '{"loadBalancingConfig": [{"round_robin": {}}]}'),
-    ("grpc.max_reconnect_backoff_ms", 2000),
+    ("grpc.initial_reconnect_backoff_ms", 200),
+    ("grpc.max_reconnect_backoff_ms", 1000),
     ("grpc.use_local_subchannel_pool", 1),  # or a new client inherits an old one's back-off
     ("grpc.max_send_message_length", limits.MESSAGE_BYTES),
 )
 
 
+class ConnectionOptions(TypedDict, total=False):
+    timeout: float  # each call's deadline in seconds, with its retries
+    key: str  # an API key
+    tls: bool | str | os.PathLike[str]  # True trusts the usual authorities, and a PEM file its own
+    retry: bool  # whether to try again after an overload or a lost connection
+
+
 class Connection:
     """A channel, and the last revision that this client wrote to each collection."""
 
-    def __init__(self, address: str, channel: Any, timeout: float) -> None:
+    def __init__(
+        self,
+        library: Any,
+        address: str,
+        timeout: float = DEFAULT_TIMEOUT,
+        key: str = "",
+        tls: bool | str | os.PathLike[str] = False,
+        retry: bool = True,
+    ) -> None:
+        """`library` is grpc or grpc.aio."""
+        if not (key.isascii() and key.isprintable()):
+            raise InvalidArgumentError("key may hold only printable ASCII characters")
+        if tls:
+            trusted = grpc.ssl_channel_credentials(None if tls is True else Path(tls).read_bytes())
+            self.channel = library.secure_channel(address, trusted, _CHANNEL_OPTIONS)
+        else:
+            self.channel = library.insecure_channel(address, _CHANNEL_OPTIONS)
         self.address = address
-        self.channel = channel
         self.timeout = timeout
         self.revisions: dict[str, int] = {}
-        self.keep_alive: object = None  # whatever must last as long as the channel
+        self.reconnect: Callable[[], object] | None = None  # an embedded client's, to its engine
+        self._retry, self._was_connected = retry, False
+        self._metadata = (("authorization", f"Bearer {key}"),) if key else None
         stubs: tuple[Any, ...] = (
             index_pb2_grpc.IndexServiceStub,
             match_pb2_grpc.MatchServiceStub,
             similarity_pb2_grpc.SimilarityServiceStub,
         )
         self._calls = {
-            f"{name}Request": call for stub in stubs for name, call in vars(stub(channel)).items()
+            f"{name}Request": call
+            for stub in stubs
+            for name, call in vars(stub(self.channel)).items()
         }
 
     def wrote(self, collection: str, revision: int) -> None:
         self.revisions[collection] = max(revision, self.revisions.get(collection, 0))
 
-    def call(self, request: Message) -> Any:
-        return self._calls[type(request).__name__](request, timeout=self.timeout)
+    def actions(self, steps: Steps[T]) -> Generator[Callable[[], Any] | Pause, Any, T]:
+        """The calls and pauses that the steps take. Each call's response or error is sent back."""
+        response = None
+        while True:
+            try:
+                step = steps.send(response)
+            except StopIteration as end:
+                return end.value  # type: ignore[no-any-return]
+            if isinstance(step, Pause):
+                yield step
+                continue
+            call, attempts = self._calls[type(step).__name__], Attempts(step, self.timeout)
+            while True:
+                options = {"timeout": attempts.seconds_left, "metadata": self._metadata}
+                response = yield functools.partial(call, step, **options)
+                if not isinstance(response, grpc.RpcError):
+                    self._was_connected = True
+                    break
+                if self.reconnect and is_lost_connection(response):
+                    self.reconnect()
+                pause = attempts.pause_after(response, self._was_connected or bool(self.reconnect))
+                if pause is None or not self._retry:
+                    raise self._explained(response) from None
+                yield Pause(pause)
 
-    def explain(self, failure: grpc.RpcError) -> Error:
+    def _explained(self, failure: Any) -> Error:
         message = failure.details() or ""
         if failure.code() == grpc.StatusCode.UNAVAILABLE:
             message = f"the server at {self.address} is unavailable: {message}"
         elif failure.code() == grpc.StatusCode.DEADLINE_EXCEEDED:
             message = f"the server at {self.address} did not answer within {self.timeout:g} s"
-        return error_for(failure.code(), message)
+        return error_for(failure.code(), message, retry_hint(failure))
 
 
 class Connected(Protocol):
@@ -84,17 +136,20 @@ def blocking(
 ) -> Callable[Concatenate[S, P], T]:
     @functools.wraps(operation)
     def run(self: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        steps, response = operation(self, *args, **kwargs), None
-        try:
-            while True:
-                if isinstance(step := steps.send(response), Pause):
-                    time.sleep(step.seconds)
-                else:
-                    response = self._connection.call(step)
-        except StopIteration as end:
-            return end.value  # type: ignore[no-any-return]
-        except grpc.RpcError as failure:
-            raise self._connection.explain(failure) from None
+        actions = self._connection.actions(operation(self, *args, **kwargs))
+        outcome: object = None
+        while True:
+            try:
+                action = actions.send(outcome)
+            except StopIteration as end:
+                return end.value  # type: ignore[no-any-return]
+            if isinstance(action, Pause):
+                time.sleep(action.seconds)
+                continue
+            try:
+                outcome = action()
+            except grpc.RpcError as failure:
+                outcome = failure
 
     return run
 
@@ -104,16 +159,16 @@ def awaitable(
 ) -> Callable[Concatenate[S, P], Coroutine[Any, Any, T]]:
     @functools.wraps(operation)
     async def run(self: S, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        steps, response = operation(self, *args, **kwargs), None
-        try:
-            while True:
-                if isinstance(step := steps.send(response), Pause):
-                    await asyncio.sleep(step.seconds)
-                else:
-                    response = await self._connection.call(step)
-        except StopIteration as end:
-            return end.value  # type: ignore[no-any-return]
-        except grpc.RpcError as failure:
-            raise self._connection.explain(failure) from None
+        actions = self._connection.actions(operation(self, *args, **kwargs))
+        outcome: object = None
+        while True:
+            try:
+                action = actions.send(outcome)
+            except StopIteration as end:
+                return end.value  # type: ignore[no-any-return]
+            try:
+                outcome = await (asyncio.sleep(*action) if isinstance(action, Pause) else action())
+            except grpc.RpcError as failure:
+                outcome = failure
 
     return run

@@ -1,7 +1,7 @@
 """The plain values that calls take and return."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Decision = Literal["match", "unsure", "none"]
 
@@ -111,6 +111,14 @@ class LabelledQuery:
 
     text: str
     relevant: list[str]
+
+
+class LabelledPair(NamedTuple):
+    """`label` is 1 if the texts say the same and 0 if not, or else a grade."""
+
+    a: str
+    b: str
+    label: float
 
 
 @dataclass(frozen=True, slots=True)

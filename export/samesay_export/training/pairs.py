@@ -1,22 +1,16 @@
 """Labelled pairs, and the part of them that a run holds out."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
+from samesay import LabelledPair
 from samesay_export.errors import ExportError
 
 FEWEST_PAIRS = 50
 _FEWEST_OF_A_CLASS = 10
 _HELD_OUT_SHARE = 0.1
 _MOST_HELD_OUT = 2_500
-
-
-class LabelledPair(NamedTuple):
-    a: str
-    b: str
-    label: float
 
 
 def check_learnable(pairs: Sequence[LabelledPair], name: str) -> None:

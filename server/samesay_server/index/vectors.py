@@ -61,7 +61,7 @@ def _vectors(levels: Levels, scales: Vectors, rows: Indices) -> Vectors:
 
 @compiled(*_TABLE, int, int)
 def _cosine(levels: Levels, scales: Vectors, row: int, other: int) -> float:
-    return float(dot(levels[row], levels[other]) * scales[row] * scales[other])
+    return float(dot(levels[row], levels[other]) * (scales[row] * scales[other]))
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ class VectorIndex:
         """The nearest allowed row of each of the `count` nearest owners."""
         table, passing = (self.levels, self.scales, query), 0
         if self.codes:
-            passing = np.count_nonzero(allowed)
+            passing = int(np.count_nonzero(allowed))
         fetched = max(_FEWEST_FETCHED, 4 * count) * -(
             -len(owners) // (int(owners[-1]) + 1) if passing else 1
         )

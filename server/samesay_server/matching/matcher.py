@@ -15,7 +15,7 @@ from samesay_server.matching.methods import METHODS, Search
 from samesay_server.matching.steps import Steps
 from samesay_server.models.model import Model
 from samesay_server.models.registry import Models
-from samesay_server.offload import is_long, offload_if
+from samesay_server.offload import in_slices, is_long, offload_if
 from samesay_server.records import Weights
 from samesay_server.words.sources import WordSources
 
@@ -50,37 +50,35 @@ class Matcher:
         pair_model = await self._pair_model(view, method, options.model)
         words = await self._words.named(options.model) if method == "ssf" else None
         cache = Cache(0) if options.skip_cache or weights else self._cache
+        if weights is None:  # what was fitted for the collection's pair model suits no other
+            tuned = None if options.model and method != "auto" else settings.weights(method)
+            weights = tuned or defaults()[method]
         many_hits = len(texts) * options.top_k > _QUICK_HITS
-        fresh: dict[str, Conclusion] = {}
+        search = Search(
+            view,
+            view.allowed(options.where),
+            repr(options.where),
+            options.top_k,
+            encoder.cached_in(cache),
+            pair_model and pair_model.cached_in(cache),
+            words,
+            cache,
+            slow=many_hits or len(texts) > _QUICK_QUERIES or is_long(texts),
+        )
+        steps, fresh = Steps(search, method, weights), dict[str, Conclusion]()
 
         async def compute(missing: Sequence[str]) -> list[bytes]:
-            is_other_model = options.model and method != "auto"
-            tuned = None if is_other_model else settings.weights(method)
-            search = Search(
-                view,
-                view.allowed(options.where),
-                repr(options.where),
-                options.top_k,
-                encoder.cached_in(cache),
-                pair_model and pair_model.cached_in(cache),
-                words,
-                cache,
-                slow=many_hits or len(missing) > _QUICK_QUERIES or is_long(missing),
-            )
-            found = await Steps(search, method, weights or tuned or defaults()[method]).run(missing)
+            found = await steps.run(missing)
             fresh.update(zip(missing, found, strict=True))
-            return await offload_if(many_hits, lambda: [item.packed(view) for item in found])
+            return await offload_if(search.slow, lambda: [item.packed(view) for item in found])
+
+        def result(text: str, packed: bytes) -> Result:
+            return (fresh.get(text) or Conclusion.unpacked(view, packed)).result(view)
 
         models = encoder.identity, pair_model and pair_model.identity, words and words.fingerprint
-        scope = repr((view.head.token, method, options.top_k, options.where, models))
-        packed = await cache.fetch("result", scope, texts, compute)
-        return await offload_if(
-            many_hits,
-            lambda: [
-                (fresh.get(text) or Conclusion.unpacked(view, item)).result(view)
-                for text, item in zip(texts, packed, strict=True)
-            ],
-        )
+        scope = repr((view.head.token, method, options.top_k, options.where, options.model, models))
+        packed = await cache.fetch("result", scope, texts, lambda own: in_slices(compute, own))
+        return await offload_if(many_hits, lambda: list(map(result, texts, packed)))
 
     async def _pair_model(self, view: View, method: str, name: str) -> Model | None:
         """`auto` uses only one that was chosen for it: the stock model adds too little."""

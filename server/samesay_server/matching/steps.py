@@ -18,6 +18,7 @@ from samesay_server.matching.verdict import Scored
 from samesay_server.models.model import Model
 from samesay_server.offload import offload_if
 from samesay_server.records import Weights
+from samesay_server.telemetry import Stopwatch
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -30,13 +31,17 @@ class Steps:
     weights: Weights
 
     async def run(self, texts: Sequence[str]) -> list[Conclusion]:
+        watch = Stopwatch()
         queries = await self._each(self._read, texts)
+        watch.ended("read")
         every = [reading for _, own in queries for reading in own]
         phrasings = [reading.phrasing for reading in every]
         recalled = await self.search.recall(self.method, phrasings, self.weights.whitening)
+        watch.ended("recall")
         rankings = await self._each(self._rank, zip(every, recalled, strict=True))
         if self.method == "auto" and self.search.pair_model:
             rankings = await self._settle_close_calls(rankings, self.search.pair_model)
+        watch.ended("rank")
         # Where two readings are merged, any candidate may end up among the hits.
         counts = [
             None if len(own) > 1 else max(self.search.top_k, 2) for _, own in queries for _ in own
@@ -46,7 +51,9 @@ class Steps:
             await self._excuse_synonyms(found)
         parts = zip(recalled, found, strict=True)
         grouped = [(typed, list(islice(parts, len(own)))) for typed, own in queries]
-        return await self._each(self._conclude, grouped)
+        conclusions = await self._each(self._conclude, grouped)
+        watch.ended("decide")
+        return conclusions
 
     async def _each(self, step: Callable[[A], B], items: Iterable[A]) -> list[B]:
         return await offload_if(self.search.slow, lambda: list(map(step, items)))

@@ -20,13 +20,13 @@ async def cached_bundle(source: str, precision: Precision, cache: Path) -> Bundl
     folder = cache / "bundles" / _folder_name(source, precision)
     if folder.exists():
         try:
-            return Bundle.open(folder)
+            return await asyncio.to_thread(Bundle.open, folder)
         except BundleError as error:
             log.warning("Exporting %s again: %s", source, error)
             shutil.rmtree(folder)
     log.info("Preparing %s. This happens once; it is kept in %s", source, folder.parent)
     await _export(source, folder, precision)
-    return Bundle.open(folder)
+    return await asyncio.to_thread(Bundle.open, folder)
 
 
 def _folder_name(source: str, precision: Precision) -> str:

@@ -42,7 +42,7 @@ def _reader(bundle: Bundle) -> TokenReader | WordReader:
 
 async def _bundles(source: str, on_gpu: bool, cache: Path) -> AsyncIterator[Bundle]:
     if is_bundle(Path(source)):
-        bundle = Bundle.open(Path(source))
+        bundle = await asyncio.to_thread(Bundle.open, Path(source))
         if on_gpu and bundle.manifest.precision == "int8":
             raise BundleError(f"{source} is int8, which CUDA can't run; use --precision fp16")
         yield bundle

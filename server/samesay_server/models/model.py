@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesay_server.cache.cache import Cache
-from samesay_server.offload import is_long, offload_if
+from samesay_server.offload import IS_BULK, in_slices, is_long, offload_if
 from samesay_server.records import ModelRef
 from samesay_workers.bundle import Manifest
 from samesay_workers.pool import Pool
 from samesay_workers.protocol import Graph
 from samesay_workers.tokens import TokenReader
 from samesay_workers.words import WordReader
+
+_FLAGS = np.float32(0).tobytes(), np.float32(1).tobytes()
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,26 +63,26 @@ class Model:
         """An encoder's vector for each lone text, or a pair model's logit for each pair."""
         if not inputs:
             return Outputs(np.empty(0, np.float32), [])
-        if self.cache is None:
-            return await self._run(inputs)
-
-        async def compute(missing: Sequence[str]) -> list[bytes]:
-            outputs = await self._run([tuple(item.split("\0")) for item in missing])
-            return [
-                np.append(value, np.float32(truncated)).tobytes()
-                for value, truncated in zip(outputs.values, outputs.truncated, strict=True)
-            ]
-
-        items = ["\0".join(texts) for texts in inputs]  # no text holds a NUL
-        packed = await self.cache.fetch("model", self.identity, items, compute)
-        table = np.frombuffer(b"".join(packed), np.float32).reshape(len(inputs), -1)
+        distinct = list(dict.fromkeys(inputs))
+        rows = await (self._cached(distinct) if self.cache else in_slices(self._rows, distinct))
+        parts = map(dict(zip(distinct, rows, strict=True)).__getitem__, inputs)
+        table = np.frombuffer(b"".join(parts), np.float32).reshape(len(inputs), -1)
         values = table[:, :-1] if self.manifest.kind == "encoder" else table[:, 0]
         return Outputs(np.ascontiguousarray(values), (table[:, -1] > 0).tolist())
 
-    async def _run(self, inputs: Sequence[tuple[str, ...]]) -> Outputs:
-        places: dict[tuple[str, ...], int] = {}
-        order = [places.setdefault(texts, len(places)) for texts in inputs]
-        slow = is_long(text for texts in places for text in texts)
-        tokens, truncated = await offload_if(slow, lambda: self.tokens.read(list(places)))
-        values = await self.pool.run(self.graph, tokens)
-        return Outputs(values[order], [truncated[place] for place in order])
+    async def _cached(self, inputs: Sequence[tuple[str, ...]]) -> list[bytes]:
+        assert self.cache
+        by_item = {"\0".join(texts): texts for texts in inputs}  # no text holds a NUL
+        return await self.cache.fetch(
+            "model",
+            self.identity,
+            list(by_item),
+            lambda missing: in_slices(self._rows, [by_item[item] for item in missing]),
+        )
+
+    async def _rows(self, inputs: Sequence[tuple[str, ...]]) -> list[bytes]:
+        """Each input's output, and then whether it was cut."""
+        slow = is_long(text for texts in inputs for text in texts)
+        tokens, truncated = await offload_if(slow, lambda: self.tokens.read(inputs))
+        values = await self.pool.run(self.graph, tokens, IS_BULK.get())
+        return [v.tobytes() + _FLAGS[is_cut] for v, is_cut in zip(values, truncated, strict=True)]

@@ -11,7 +11,7 @@ from samesay_server.models.model import Model
 from samesay_server.models.roles import ROLES
 from samesay_server.once import Once
 from samesay_server.records import ModelRef
-from samesay_workers.bundle import MANIFEST, Kind
+from samesay_workers.bundle import Kind, is_bundle
 from samesay_workers.errors import BundleError, WorkerError
 from samesay_workers.pool import Pool
 
@@ -24,7 +24,8 @@ class Models:
     ) -> None:
         """Each bundle in the folder `shelf` is registered too, whenever it is put there."""
         self._shelf = shelf
-        self._registered = registered
+        roles = {role: str(shelf / role) for role in ROLES if is_bundle(shelf / role)}
+        self._registered = registered = {**roles, **registered}
         self._pool = pool
         self._folder = folder
         built_in = {role: source for role, (_, source) in ROLES.items() if source}
@@ -94,8 +95,8 @@ class Models:
         return any(model.manifest.source == source for _, source in ROLES.values())
 
     def _read_shelf(self) -> None:
-        for manifest in self._shelf.glob(f"[!.]*/{MANIFEST}"):
-            self._sources.setdefault(manifest.parent.name, str(manifest.parent))
+        for folder in filter(is_bundle, self._shelf.glob("[!.]*")):
+            self._sources.setdefault(folder.name, str(folder))
 
     def _with_fingerprint(self, ref: ModelRef) -> Model | None:
         models = self._once.done.values()

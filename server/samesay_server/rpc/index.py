@@ -13,6 +13,7 @@ from samesay_methods.sameness import DEFAULT_SAMENESS
 from samesay_server.duplicates import find_duplicates
 from samesay_server.engine import Engine
 from samesay_server.records import Head
+from samesay_server.tuning.backup import Backup, fingerprints, read_backup
 
 _DEFAULT_PAGE_SIZE = 100
 _CHANGEABLE = ("encoder", "pair_model", "precision", "terms", "synonyms", "stop_words", "tuned")
@@ -79,11 +80,11 @@ class IndexService:
         size = checks.check_count(request.page_size, "page_size", 0, limits.BATCH_ITEMS)
         size = size or _DEFAULT_PAGE_SIZE
         after_id = checks.check_string(request.page_token, "page_token", limits.ID_CHARACTERS)
-        entries = await self._catalog.page(_name(request), after_id, size + 1)
+        entries, has_more = await self._catalog.page(_name(request), after_id, size)
         return await asyncio.to_thread(
             pb.ListEntriesResponse,
-            entries=map(wire.write_entry, entries[:size]),
-            next_page_token=entries[size - 1].id if len(entries) > size else "",
+            entries=map(wire.write_entry, entries),
+            next_page_token=entries[-1].id if has_more else "",
         )
 
     async def delete_entries(self, request: pb.DeleteEntriesRequest) -> pb.DeleteEntriesResponse:
@@ -99,6 +100,22 @@ class IndexService:
         )
         view = await self._engine.views.get(_name(request), request.min_revision)
         return pb.TuneCollectionResponse(**asdict(await self._engine.tuner.tune(view, queries)))
+
+    async def get_tuning(self, request: pb.GetTuningRequest) -> pb.GetTuningResponse:
+        settings = (await self._catalog.describe(name := _name(request))).settings
+        queries = await self._catalog.kept_queries(name)
+        backup = Backup(
+            fingerprints=fingerprints(settings), tuning=settings.tuning, queries=queries
+        )
+        return pb.GetTuningResponse(tuning=backup.model_dump_json())
+
+    async def set_tuning(self, request: pb.SetTuningRequest) -> pb.SetTuningResponse:
+        head = await self._catalog.describe(_name(request))
+        view = await self._engine.views.get(head.name, head.revision)
+        backup = await asyncio.to_thread(read_backup, request.tuning, view)
+        head = await self._catalog.update(head.name, {"tuning": backup.tuning}, like=view.head)
+        await self._catalog.keep_queries(head.name, backup.queries)
+        return pb.SetTuningResponse(revision=head.revision)
 
     async def find_duplicates(self, request: pb.FindDuplicatesRequest) -> pb.FindDuplicatesResponse:
         threshold = checks.check_share(request.threshold or DEFAULT_SAMENESS, "threshold", 0.5)

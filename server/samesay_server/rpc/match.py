@@ -1,9 +1,10 @@
 """MatchService."""
 
 from samesay import checks, limits, wire
-from samesay.errors import InvalidArgumentError
+from samesay.errors import InvalidArgumentError, response_too_large
 from samesay.types import Result
 from samesay.v1 import match_pb2 as pb
+from samesay_server import telemetry
 from samesay_server.engine import Engine
 from samesay_server.matching.matcher import Options
 from samesay_server.offload import offload_if
@@ -19,8 +20,8 @@ class MatchService:
 
     async def match(self, request: pb.MatchRequest) -> pb.MatchResponse:
         (result,) = await self._match(request, [checks.check_text(request.text, "text")])
-        response = pb.MatchResponse()
-        wire.write_result(result, response.result)
+        response, is_slow = pb.MatchResponse(), len(result.hits) > 5 * _QUICK_RESULTS
+        await offload_if(is_slow, lambda: wire.write_result(result, response.result))
         return response
 
     async def batch_match(self, request: pb.BatchMatchRequest) -> pb.BatchMatchResponse:
@@ -46,11 +47,16 @@ class MatchService:
         where = checks.check_where(wire.read_struct(request.where))
         options = Options(top_k, request.method, where, request.model, request.skip_cache)
         view = await self._engine.views.get(name, request.min_revision)
-        return await self._engine.matcher.match(view, texts, options)
+        results = await self._engine.matcher.match(view, texts, options)
+        for result in results:
+            telemetry.count(telemetry.DECISIONS, result.decision)
+        return results
 
 
 def _batch_response(results: list[Result]) -> pb.BatchMatchResponse:
-    response = pb.BatchMatchResponse()
+    response, size = pb.BatchMatchResponse(), 0
     for result in results:
-        wire.write_result(result, response.results.add())
+        wire.write_result(result, written := response.results.add())
+        if (size := size + written.ByteSize()) > limits.RESPONSE_BYTES:
+            raise response_too_large()
     return response

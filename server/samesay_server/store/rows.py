@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import orjson
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
@@ -17,6 +18,7 @@ COLUMNS = entries.c.key, entries.c.id, entries.c.content, entries.c.phrasings, e
 
 _VECTOR_TYPE = np.dtype("<f2")
 _ROWS_PER_PART = 10_000
+_ROWS_PER_FETCH = 100
 
 
 def live_rows(name: str) -> sa.Select[Any]:
@@ -53,9 +55,24 @@ def prepared(row: Any) -> PreparedEntry:
     return PreparedEntry(Entry(entry_id, **content), phrasings, vectors)
 
 
+def entries_up_to(
+    db: sa.Connection, query: sa.Select[Any], count: int, size: int
+) -> tuple[list[Entry], bool]:
+    """Stops at that many entries, or just past that many bytes. Also says whether it had to."""
+    found: list[Entry] = []
+    narrow: sa.Select[str, Any] = query.with_only_columns(entries.c.id, entries.c.content)
+    with db.execute(narrow.execution_options(yield_per=_ROWS_PER_FETCH)) as rows:
+        for entry_id, content in rows:
+            if len(found) == count or size < 0:
+                return found, True
+            found.append(Entry(entry_id, **content))
+            size -= len(orjson.dumps(content))
+    return found, False
+
+
 def in_parts(
     db: sa.Connection,
-    query: sa.Select[Any],
+    query: sa.Executable,
     head: Head,
     from_scratch: bool = False,
     removed: Sequence[int] = (),

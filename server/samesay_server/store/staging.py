@@ -1,6 +1,7 @@
 """A new encoder's vectors, which wait beside the old ones until every entry has them."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -45,8 +46,8 @@ class Staging:
         """The entries that have vectors by the coming encoder, with those."""
         query = live_rows(coming.name).where(*_staged_for(coming.settings.encoder.fingerprint))
         with self._database.reading() as db:
-            query = query.with_only_columns(*COLUMNS[:-1], staged_vectors.c.vectors)
-            yield from in_parts(db, query, coming, from_scratch=True)
+            staged: Any = query.with_only_columns(*COLUMNS[:-1], staged_vectors.c.vectors)
+            yield from in_parts(db, staged, coming, from_scratch=True)
 
     def finish(self, old: Head, settings: CollectionSettings) -> Head:
         """Puts the new settings and vectors in use, in one revision."""

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any, TypeVar
 
+import numpy as np
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
 from samesay import limits
-from samesay.errors import AlreadyExistsError
+from samesay.errors import AlreadyExistsError, ResourceExhaustedError, response_too_large
 from samesay.types import Entry, LabelledQuery
 from samesay_server.records import Changes, CollectionSettings, Head, PreparedEntry
 from samesay_server.store.database import Database
@@ -19,12 +21,21 @@ from samesay_server.store.heads import (
     read_heads,
     update_head,
 )
-from samesay_server.store.rows import COLUMNS, entry_row, in_parts, live_rows, prepared
+from samesay_server.store.rows import (
+    COLUMNS,
+    entries_up_to,
+    entry_row,
+    in_parts,
+    live_rows,
+    prepared,
+)
 from samesay_server.store.tables import collections, entries, labelled_queries, staged_vectors
 
 T = TypeVar("T")
 
 _SPARE_TOMBSTONES = 1_000
+_PAGE_BYTES = 32 * 2**20
+_TOKENS = collections.c.name, collections.c.token
 
 
 class Store:
@@ -55,6 +66,9 @@ class Store:
             )
             if not db.execute(made).rowcount:
                 raise AlreadyExistsError(f"collection {name!r} already exists")
+            existing = sa.select(sa.func.count()).where(collections.c.settings.is_not(None))
+            if db.execute(existing).scalar_one() > limits.COLLECTIONS:
+                raise ResourceExhaustedError(f"the limit is {limits.COLLECTIONS:,} collections")
             return read_head(db, name)
 
     def update(
@@ -95,21 +109,37 @@ class Store:
             _recount(db, head, added=0, buried=deleted)
             return head.revision, deleted
 
-    def get(self, name: str, ids: Sequence[str]) -> dict[str, PreparedEntry]:
+    def get(self, name: str, ids: Sequence[str]) -> dict[str, Entry]:
         with self._database.reading() as db:
             read_head(db, name)
+            query = _select(name).where(entries.c.id.in_(ids))
+            found, is_cut = entries_up_to(db, query, len(ids), limits.RESPONSE_BYTES)
+            if is_cut:
+                raise response_too_large()
+            return {entry.id: entry for entry in found}
+
+    def page(self, name: str, after_id: str, size: int) -> tuple[list[Entry], bool]:
+        """Entries in order of id, and whether there are more."""
+        with self._database.reading() as db:
+            read_head(db, name)
+            query = _select(name).where(entries.c.id > after_id).order_by(entries.c.id)
+            return entries_up_to(db, query.limit(size + 1), size, _PAGE_BYTES)
+
+    def vectors(self, name: str, ids: Sequence[str]) -> dict[str, NDArray[np.float16]]:
+        """Of these entries' phrasings, by their text."""
+        with self._database.reading() as db:
+            queries = (_select(name).where(entries.c.id.in_(part)) for part in _parts(ids))
+            items = (prepared(row) for query in queries for row in db.execute(query))
             return {
-                row.id: prepared(row)
-                for part in _parts(ids)
-                for row in db.execute(_select(name).where(entries.c.id.in_(part)))
+                phrasing.text: vector
+                for item in items
+                for phrasing, vector in zip(item.phrasings, item.vectors, strict=True)
             }
 
-    def page(self, name: str, after_id: str, size: int) -> list[Entry]:
+    def tokens(self) -> dict[str, str]:
+        """Each collection's, which changes with every write."""
         with self._database.reading() as db:
-            read_head(db, name)
-            query = _select(name).where(entries.c.id > after_id).order_by(entries.c.id).limit(size)
-            rows = db.execute(query.with_only_columns(entries.c.id, entries.c.content))
-            return [Entry(row.id, **row.content) for row in rows]
+            return {row.name: row.token for row in db.execute(sa.select(*_TOKENS))}
 
     def changes(self, name: str, since: Head | None) -> Iterator[Changes]:
         """What has happened after `since`, or everything if that is no longer known, in parts."""

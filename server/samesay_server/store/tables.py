@@ -35,7 +35,7 @@ entries = Table(
     Column("collection", Text, nullable=False),
     Column("created_revision", BigInteger, nullable=False),
     Column("deleted_revision", BigInteger),
-    Column("id", Text),
+    Column("id", Text().with_variant(Text(collation="C"), "postgresql")),  # in SQLite's order
     Column("content", JSON(none_as_null=True)),
     Column("phrasings", JSON(none_as_null=True)),
     Column("vectors", LargeBinary),

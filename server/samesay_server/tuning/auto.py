@@ -22,7 +22,7 @@ T = TypeVar("T")
 _ENOUGH_QUERIES = 200  # to lower the bars for a match; variants may be easier than real queries
 _FUSION_PULL = 0.5
 _CALIBRATION_PULL = 3.0
-_WHITENED = ("whitened_cosine", "whitened_centroid", "whitened_reconstruction")
+WHITENED = ("whitened_cosine", "whitened_centroid", "whitened_reconstruction")
 _DIGEST = np.dtype("<u4")
 
 Labelled = list[tuple[Example, Trial]]
@@ -40,7 +40,7 @@ def fit_auto(folds: Folds) -> Fit:
     """Every figure that it gives comes from weights that were fitted without that example."""
     shipped, whitening = defaults()["auto"], folds.whitening()
     trials = [pair for n in range(FOLDS) for pair in folds.trials(n, folds.whitening(without=n))]
-    extra = dict.fromkeys(_WHITENED if whitening else (), 0.0)
+    extra = dict.fromkeys(WHITENED if whitening else (), 0.0)
     prior = Fusion(
         sparse=shipped.fusion.sparse | extra,
         crowded=shipped.fusion.crowded | extra,
@@ -81,7 +81,7 @@ def _bars(held_out: Scored, shipped: list[Bar]) -> list[Bar]:
 def compare(folds: Folds, fit: Fit) -> tuple[Figures, Figures]:
     """The weights in use and the new ones, on examples that neither has learned from."""
     view, old = folds.view, folds.view.head.settings.tuning
-    known = set(np.frombuffer(base64.b64decode(old.seen), _DIGEST).tolist()) if old else set()
+    known = seen_digests(old) if old else set()
     fresh = [e for e in folds.examples if e.digest not in known]
     if old and not are_enough(fresh):
         return old.figures, _figures(view, fit.held_out, fit.weights)
@@ -96,6 +96,10 @@ def compare(folds: Folds, fit: Fit) -> tuple[Figures, Figures]:
     before = [(e, o, weights.calibration.chances(o.evidence)[0]) for e, o in seen]
     after = [item for item in fit.held_out if item[0] in judged]
     return _figures(view, before, weights), _figures(view, after, fit.weights)
+
+
+def seen_digests(tuning: Tuning) -> set[int]:
+    return set(np.frombuffer(base64.b64decode(tuning.seen), _DIGEST).tolist())
 
 
 def tuning_of(folds: Folds, fit: Fit) -> Tuning:

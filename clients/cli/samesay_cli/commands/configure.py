@@ -1,6 +1,5 @@
 """`samesay configure`."""
 
-import dataclasses
 import re
 import time
 from pathlib import Path
@@ -10,8 +9,9 @@ from typer import Option
 
 import samesay
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
-from samesay_cli.output import JsonOption, plain, print_json, progress_bar
-from samesay_cli.rows import read_text
+from samesay_cli.files.options import EncodingOption
+from samesay_cli.files.text import read_text
+from samesay_cli.output import JsonOption, print_fields, print_json, progress_bar
 
 _POLL_SECONDS = 0.5
 
@@ -33,6 +33,7 @@ def configure(
         str | None, Option(metavar="NAME", help='A registered model, or "" for none.')
     ] = None,
     untune: Annotated[bool, Option("--untune", help="Go back to the shipped weights.")] = False,
+    encoding: EncodingOption = "",
     as_json: JsonOption = False,
     server: ServerOption = None,
     data: DataOption = None,
@@ -40,9 +41,9 @@ def configure(
     """Show a collection's settings, after changing those that are given."""
     changes: dict[str, Any] = {
         "precision": precision,
-        "terms": terms and _lines(terms),
-        "synonyms": synonyms and [_group(line) for line in _lines(synonyms)],
-        "stop_words": stop_words and _lines(stop_words),
+        "terms": terms and _lines(terms, encoding),
+        "synonyms": synonyms and [_group(line) for line in _lines(synonyms, encoding)],
+        "stop_words": stop_words and _lines(stop_words, encoding),
         "encoder": encoder,
         "pair_model": pair_model,
         "tuned": False if untune else None,
@@ -53,11 +54,7 @@ def configure(
         info = faq.update(**changes, wait=False) if is_change else faq.info()
         if (encoder, pair_model) != (None, None):
             info = _switched(faq, info)
-    if as_json:
-        print_json(info)
-        return
-    for name, value in dataclasses.asdict(info).items():
-        print(plain(f"{name:12} {value}", 120))
+    (print_json if as_json else print_fields)(info)
 
 
 def _switched(faq: samesay.Collection, info: samesay.CollectionInfo) -> samesay.CollectionInfo:
@@ -71,8 +68,8 @@ def _switched(faq: samesay.Collection, info: samesay.CollectionInfo) -> samesay.
     return info
 
 
-def _lines(file: Path) -> list[str]:
-    return [line.strip() for line in read_text(file).splitlines() if line.strip()]
+def _lines(file: Path, encoding: str) -> list[str]:
+    return [line.strip() for line in read_text(file, encoding).splitlines() if line.strip()]
 
 
 def _group(line: str) -> list[str]:

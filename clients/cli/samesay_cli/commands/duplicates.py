@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Option
 
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
-from samesay_cli.output import JsonOption, plain, print_json
+from samesay_cli.files.results import ResultsOption, check_results_file, write_results
+from samesay_cli.output import JsonOption, plain, print_json, print_outcome
 
 
 def duplicates(
@@ -13,13 +14,26 @@ def duplicates(
     threshold: Annotated[
         float | None, Option(metavar="SCORE", help="From 0.5 to 1. [default: 0.93]")
     ] = None,
+    out: ResultsOption = None,
     as_json: JsonOption = False,
     server: ServerOption = None,
     data: DataOption = None,
 ) -> None:
     """List the groups of entries that say the same."""
+    if out:
+        check_results_file(out)
     with connect(server, data) as client:
         groups = client.collection(collection).duplicates(threshold)
+    summary = f"Groups: {len(groups):,}. Entries in them: {sum(len(g.ids) for g in groups):,}."
+    if out:
+        rows = [
+            {"group": number, "score": round(group.score, 4), "id": entry_id, "text": text}
+            for number, group in enumerate(groups, 1)
+            for entry_id, text in zip(group.ids, group.texts, strict=True)
+        ]
+        write_results(out, ("group", "score", "id", "text"), rows)
+        print_outcome(as_json, f"Wrote {out}. {summary}", out=str(out), groups=len(groups))
+        return
     for group in groups:
         if as_json:
             print_json(group)
@@ -28,4 +42,4 @@ def duplicates(
         for entry_id, text in zip(group.ids, group.texts, strict=True):
             print(plain(f"  [{entry_id}] {text}", 120))
     if not as_json:
-        print(f"Groups: {len(groups):,}. Entries in them: {sum(len(g.ids) for g in groups):,}.")
+        print(summary)

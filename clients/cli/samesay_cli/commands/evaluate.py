@@ -10,15 +10,16 @@ from typer import Argument, Option
 import samesay
 from samesay.checks import quote
 from samesay_cli.connection import DataOption, ServerOption, connect, connect_or_scratch
-from samesay_cli.evaluation import first_answerable, measure
-from samesay_cli.output import JsonOption, print_json
-from samesay_cli.query_files import read_queries
-from samesay_cli.report import html_report, print_report
+from samesay_cli.files.labelled import read_pairs, read_queries
+from samesay_cli.files.options import DETECT, FileOptions, with_file_options
+from samesay_cli.files.results import check_writable
+from samesay_cli.output import JsonOption, print_figures, print_json
 from samesay_cli.tasks import Task
 
 _METHODS = ["auto", "bm25", "embedding", "sotm", "ssf"]
 
 
+@with_file_options
 def evaluate(
     folder: Annotated[
         Path | None,
@@ -56,26 +57,38 @@ def evaluate(
     as_json: JsonOption = False,
     server: ServerOption = None,
     data: DataOption = None,
+    reading: FileOptions = DETECT,
 ) -> None:
     """Measure accuracy, decisions and latency on labelled queries, or scores on labelled pairs."""
     if pairs:
         if folder or collection or queries or language or html:
             raise samesay.InvalidArgumentError("--pairs takes no task, collection or --html")
-        from samesay_cli.pair_evaluation import evaluate_pairs
+        from samesay_cli.pair_evaluation import measure_pairs
 
-        options = method or ["embedding"], model, threshold, limit
-        evaluate_pairs(pairs, lambda: connect_or_scratch(server, data), *options, as_json)
+        scored = read_pairs(pairs, reading, graded=True)[:limit]
+        with connect_or_scratch(server, data) as client:
+            figures = {
+                m: measure_pairs(client, scored, m, model, threshold)
+                for m in method or ["embedding"]
+            }
+        if as_json:
+            print_json({"pairs": len(scored), "methods": figures})
+        else:
+            print_figures(f"{len(scored):,} pairs", figures)
         return
     if model or threshold is not None:
         raise samesay.InvalidArgumentError("--model and --threshold are for --pairs")
-    if html and not html.parent.is_dir():
-        raise samesay.InvalidArgumentError(f"--html: the folder {html.parent} does not exist")
+    from samesay_cli.evaluation import first_answerable
+    from samesay_cli.report import html_report, print_report
+
+    if html:
+        check_writable(html)
     if folder and not (collection or queries):
-        task = Task.read(folder)
+        task = Task.read(folder, reading)
         name, labelled, methods = task.name, task.queries, method or _METHODS
         opened = _task_collection(task, language, server, data)
     elif collection and queries and not (folder or language):
-        name, labelled, methods = collection, read_queries(queries), method or ["auto"]
+        name, labelled, methods = collection, read_queries(queries, reading), method or ["auto"]
         opened = _stored_collection(collection, server, data)
     else:
         raise samesay.InvalidArgumentError(
@@ -91,6 +104,8 @@ def evaluate(
 def _report(
     faq: samesay.Collection, queries: list[samesay.LabelledQuery], methods: list[str]
 ) -> dict[str, Any]:
+    from samesay_cli.evaluation import measure
+
     info = faq.info()
     ids = list(dict.fromkeys(entry_id for query in queries for entry_id in query.relevant))
     texts = {entry.id: entry.text for entry in faq.get(ids)}

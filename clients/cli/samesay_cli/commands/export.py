@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import samesay
-from samesay_cli.output import show_export_progress
+from samesay_cli.output import JsonOption, print_outcome, show_export_progress
 
 OutOption = Annotated[Path, Option(metavar="DIR", help="The new bundle's folder.")]
 PrecisionOption = Annotated[
@@ -18,6 +18,7 @@ def export(
     source: Annotated[str, Argument(help="A checkpoint's folder, or its name on Hugging Face.")],
     out: OutOption,
     precision: PrecisionOption = "int8",
+    as_json: JsonOption = False,
 ) -> None:
     """Turn a BERT, RoBERTa or XLM-R checkpoint into a bundle for `serve --model`."""
     from samesay_export.errors import ExportError
@@ -30,6 +31,7 @@ def export(
     except ExportError as error:
         raise samesay.InvalidArgumentError(str(error)) from error
     unit = "1 - cosine" if manifest.kind == "encoder" else "logits"
-    print(f"Wrote {out}: {manifest.kind}, {precision}, error {manifest.error:.2g} ({unit}).")
+    sentence = f"Wrote {out}: {manifest.kind}, {precision}, error {manifest.error:.2g} ({unit})."
     if manifest.error > ERROR_LIMITS[manifest.kind]:
-        print(f"This model loses much in {precision}; consider --precision fp32.")
+        sentence += f" This model loses much in {precision}; consider --precision fp32."
+    print_outcome(as_json, sentence, out=str(out), kind=manifest.kind, error=manifest.error)

@@ -8,14 +8,16 @@ from typer import Option
 
 import samesay
 from samesay_cli.connection import DataOption, ServerOption, connect, connect_like
+from samesay_cli.files.labelled import read_texts
+from samesay_cli.files.options import DETECT, FileOptions, with_file_options
 from samesay_cli.load import Load
 from samesay_cli.output import JsonOption, print_json, print_table
-from samesay_cli.query_files import read_texts
 from samesay_cli.traffic import Call, Traffic, run_traffic
 
 _DEFAULT_SECONDS = 10
 
 
+@with_file_options
 def load_test(
     queries: Annotated[
         Path | None, Option(metavar="FILE", help="Texts to send. [default: the collection's own]")
@@ -40,11 +42,12 @@ def load_test(
     as_json: JsonOption = False,
     server: ServerOption = None,
     data: DataOption = None,
+    reading: FileOptions = DETECT,
 ) -> None:
     """Measure throughput, latency and errors under load."""
     import uvloop
 
-    texts = read_texts(queries) if queries else []
+    texts = [text for text, _ in read_texts(queries, reading)] if queries else []
     load = Load(
         clients, rate, seconds or (math.inf if calls else _DEFAULT_SECONDS), calls or math.inf
     )

@@ -2,6 +2,8 @@
 
 import dataclasses
 import json
+from collections import Counter
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -9,28 +11,56 @@ from typer import Argument, Option
 import samesay
 from samesay import limits
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
-from samesay_cli.output import JsonOption, plain, print_json
+from samesay_cli.files.labelled import read_texts
+from samesay_cli.files.options import DETECT, FileOptions, with_file_options
+from samesay_cli.files.results import ResultsOption, check_results_file, write_results
+from samesay_cli.output import JsonOption, in_parts, plain, print_json, print_outcome
 
 _WIDTH = 100
+_TEXTS_PER_STEP = 1_000
+_HIT_COLUMNS = "id", "score", "text", "answer", "reasons"
 
 
+@with_file_options
 def match(
-    texts: Annotated[list[str], Argument(metavar="TEXT...", help="One or more questions.")],
     collection: CollectionOption,
+    texts: Annotated[
+        list[str] | None, Argument(metavar="[TEXT]...", help="One or more questions.")
+    ] = None,
+    file: Annotated[
+        Path | None, Option("--file", metavar="QUERIES", help="Or a file of them.")
+    ] = None,
+    out: ResultsOption = None,
     method: Annotated[str, Option(metavar="auto|bm25|embedding|sotm|ssf")] = "auto",
-    top_k: Annotated[int, Option(metavar="K", help="The most hits.")] = limits.DEFAULT_TOP_K,
+    top_k: Annotated[
+        int | None, Option(metavar="K", help="The most hits. [default: 5, or 1 with --out]")
+    ] = None,
     where: Annotated[
         str | None, Option(metavar="JSON", help='A metadata filter, such as {"team": "cards"}.')
     ] = None,
     as_json: JsonOption = False,
     server: ServerOption = None,
     data: DataOption = None,
+    reading: FileOptions = DETECT,
 ) -> None:
     """Find the entries that say the same as each text."""
-    wanted = _filter(where)
+    if bool(texts) == bool(file):
+        raise samesay.InvalidArgumentError("give one or more texts, or else --file")
+    if out:
+        check_results_file(out, file)
+    rows = read_texts(file, reading) if file else [(text, {}) for text in texts or ()]
+    top_k = top_k if top_k is not None else 1 if out else limits.DEFAULT_TOP_K
+    asked, wanted, results = [text for text, _ in rows], _filter(where), []
     with connect(server, data) as client:
-        results = client.collection(collection).match_many(texts, top_k, method, wanted)
-    for text, result in zip(texts, results, strict=True):
+        for part in in_parts(asked, _TEXTS_PER_STEP, "Matching"):
+            results += client.collection(collection).match_many(part, top_k, method, wanted)
+    if out:
+        _write(out, rows, results)
+        counts = Counter(result.decision for result in results)
+        summary = ", ".join(f"{count:,} {decision}" for decision, count in counts.most_common())
+        print_outcome(as_json, f"Wrote {out}: {summary}.", out=str(out), decisions=counts)
+        return
+    for text, result in zip(asked, results, strict=True):
         if as_json:
             print_json({"text": text, **dataclasses.asdict(result)})
         else:
@@ -40,8 +70,30 @@ def match(
 def _filter(where: str | None) -> Any:
     try:
         return json.loads(where) if where else None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise samesay.InvalidArgumentError(f"--where is not JSON: {error}") from None
+
+
+def _write(
+    out: Path, rows: list[tuple[str, dict[str, Any]]], results: list[samesay.Result]
+) -> None:
+    """A row for each query, with the file's own columns last."""
+    lines, own_columns = [], dict[str, None]()
+    for (text, others), result in zip(rows, results, strict=True):
+        line: dict[str, Any] = {"query": text, "decision": result.decision}
+        for rank, hit in enumerate(result.hits, 1):
+            values = hit.id, round(hit.score, 4), hit.text, hit.answer, "; ".join(hit.reasons)
+            line |= zip(_hit_columns(rank), values, strict=True)
+        others = {f"query {name}": value for name, value in others.items()}
+        own_columns |= dict.fromkeys(others)
+        lines.append(line | others)
+    ranks = range(1, max(1, *(len(result.hits) for result in results)) + 1)
+    hit_columns = [name for rank in ranks for name in _hit_columns(rank)]
+    write_results(out, ["query", "decision", *hit_columns, *own_columns], lines)
+
+
+def _hit_columns(rank: int) -> list[str]:
+    return [name if rank == 1 else f"{name} {rank}" for name in _HIT_COLUMNS]
 
 
 def _show(text: str, result: samesay.Result) -> None:

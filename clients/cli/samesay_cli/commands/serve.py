@@ -13,15 +13,24 @@ def serve(
     listen: Annotated[
         str | None, Option(metavar="HOST:PORT", help="[default: 127.0.0.1:50051]")
     ] = None,
+    http: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Also serve JSON, and a page to try it.")
+    ] = None,
+    metrics: Annotated[str | None, Option(metavar="HOST:PORT", help="For Prometheus.")] = None,
+    keys: Annotated[
+        Path | None, Option(metavar="FILE", help="API keys: `read KEY` or `write KEY` a line.")
+    ] = None,
     insecure: Annotated[
-        bool, Option("--insecure", help="Allow an address that other machines can reach.")
+        bool, Option("--insecure", help="Let other machines call with no key.")
     ] = False,
+    tls_cert: Annotated[Path | None, Option(metavar="FILE", help="A PEM certificate.")] = None,
+    tls_key: Annotated[Path | None, Option(metavar="FILE", help="Its private key.")] = None,
     workers: Annotated[
         int | None, Option(metavar="N", help="[default: one a core, up to 16, or one a GPU]")
     ] = None,
     device: Annotated[str | None, Option(metavar="auto|cpu|cuda", help="[default: auto]")] = None,
     database: Annotated[
-        str | None, Option(metavar="URL", help="A database that several servers share.")
+        str | None, Option(metavar="URL", help="PostgreSQL, which replicas share.")
     ] = None,
     model: Annotated[
         list[str] | None,
@@ -36,22 +45,12 @@ def serve(
     model_cache: Annotated[
         Path | None, Option(metavar="DIR", help="Where exported models are kept.")
     ] = None,
+    log_format: Annotated[str | None, Option(metavar="text|json", help="[default: text]")] = None,
+    log_calls: Annotated[bool, Option("--log-calls", help="Log every call.")] = False,
 ) -> None:
     """Run the gRPC server. Each option is also a SAMESAY_* variable."""
+    given = {name: value for name, value in locals().items() if value is not False and value != []}
     from samesay_server.process import run
     from samesay_server.settings import read_settings
 
-    run(
-        read_settings(
-            data=data,
-            listen=listen,
-            insecure=insecure or None,
-            workers=workers,
-            device=device,
-            database=database,
-            model=model or None,
-            redis=redis,
-            cache_mb=cache_mb,
-            model_cache=model_cache,
-        )
-    )
+    run(read_settings(**given))

@@ -10,8 +10,9 @@ import samesay
 from samesay import limits
 from samesay.operations import SimilarityOptions
 from samesay_cli.connection import DataOption, ServerOption, connect_or_scratch
+from samesay_cli.files.options import EncodingOption
+from samesay_cli.files.text import read_text
 from samesay_cli.output import JsonOption, plain, print_json
-from samesay_cli.rows import read_text
 
 
 def similarity(
@@ -26,6 +27,7 @@ def similarity(
     weights: Annotated[str, Option(metavar="idf|frequency", help="For ssf.")] = "",
     explain: Annotated[bool, Option("--explain", help="For ssf: list the matched words.")] = False,
     top_k: Annotated[int, Option(metavar="K", help="The most sentences.")] = limits.DEFAULT_TOP_K,
+    encoding: EncodingOption = "",
     as_json: JsonOption = False,
     server: ServerOption = None,
     data: DataOption = None,
@@ -33,7 +35,7 @@ def similarity(
     """Score how alike two texts are, or find a document's closest sentences."""
     if (b is None) == (document is None):
         raise samesay.InvalidArgumentError("give a second text, or else --document")
-    text = read_text(document) if document else b or ""
+    text = read_text(document, encoding) if document else b or ""
     options = SimilarityOptions(model=model, strategy=strategy, weights=weights, explain=explain)
     results: list[samesay.Ranked] | list[samesay.PairScore]
     with connect_or_scratch(server, data) as client:

@@ -1,7 +1,7 @@
 """`samesay train`."""
 
-import gzip
 import importlib.util
+import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -18,8 +18,16 @@ from samesay_cli.connection import (
     connect,
     connect_or_scratch,
 )
-from samesay_cli.output import JsonOption, print_figures, print_json, show_export_progress
-from samesay_cli.query_files import read_queries
+from samesay_cli.files.labelled import read_pairs, read_queries
+from samesay_cli.files.options import DETECT, EncodingOption, FileOptions, with_file_options
+from samesay_cli.files.text import read_text
+from samesay_cli.output import (
+    JsonOption,
+    print_figures,
+    print_json,
+    print_outcome,
+    show_export_progress,
+)
 from samesay_export.errors import ExportError
 
 if TYPE_CHECKING:
@@ -38,6 +46,7 @@ _RELSTM_MINUTES = 20
 
 
 @train.command()
+@with_file_options
 def relstm(
     pairs: Annotated[Path, Option(metavar="FILE", help="Two texts, and 1 or 0, a row.")],
     out: OutOption,
@@ -56,20 +65,20 @@ def relstm(
     as_json: JsonOption = False,
     server: ServerOption = None,
     data: DataOption = None,
+    reading: FileOptions = DETECT,
 ) -> None:
     """Train a Re-LSTM pair classifier, for `serve --model relstm=DIR`.
 
     The default preset stops at 20 minutes, unless --epochs or --minutes says otherwise. The same
     command resumes a run that was stopped.
     """
-    from samesay_cli.pair_files import read_pairs
     from samesay_export.training.pairs import check_learnable
     from samesay_export.training.runs import Settings
 
     if preset == "default" and not epochs:
         minutes = minutes or _RELSTM_MINUTES
     with _training("torch", "gensim"):
-        labelled, measured = read_pairs(pairs), read_pairs(dev) if dev else []
+        labelled, measured = read_pairs(pairs, reading), read_pairs(dev, reading) if dev else []
         check_learnable(labelled, str(pairs))
         from samesay_export.training.relstm.recipe import PRESETS, Help, train_relstm
 
@@ -81,6 +90,7 @@ def relstm(
 
 
 def _fine_tuning(kind: Literal["pair", "encoder"]) -> Callable[..., None]:
+    @with_file_options
     def command(
         collection: CollectionOption,
         out: OutOption,
@@ -101,14 +111,14 @@ def _fine_tuning(kind: Literal["pair", "encoder"]) -> Callable[..., None]:
         as_json: JsonOption = False,
         server: ServerOption = None,
         data: DataOption = None,
+        reading: FileOptions = DETECT,
     ) -> None:
-        from samesay_cli.pair_files import read_pairs
         from samesay_export.training.runs import Settings
         from samesay_server.models.roles import ENCODER_ROLES, ROLES
 
         labelled, general = (
-            read_queries(queries) if queries else [],
-            read_pairs(pairs) if pairs else [],
+            read_queries(queries, reading) if queries else [],
+            read_pairs(pairs, reading) if pairs else [],
         )
         with _training("torch", "transformers"), connect(server, data) as client:
             language = client.collection(collection).info().language
@@ -122,6 +132,8 @@ def _fine_tuning(kind: Literal["pair", "encoder"]) -> Callable[..., None]:
             f"To use it, put it in the data folder as models/{out.name}, and run: "
             f"samesay configure --collection {collection} {flag} {out.name}"
         )
+        if queries:
+            advice += f", and then: samesay tune --collection {collection} --queries {queries}"
         _show(report, as_json, advice)
 
     return command
@@ -135,27 +147,24 @@ train.command("encoder", help="Fine-tune an encoder on a collection.")(_fine_tun
 
 @train.command("word-vectors")
 def word_vectors(
-    corpus: Annotated[
-        Path, Argument(help="UTF-8 text, a sentence or more a line. May be gzipped.")
-    ],
+    corpus: Annotated[Path, Argument(help="Text, a sentence or more a line. May be gzipped.")],
     out: Annotated[
         Path, Option(metavar="FILE", help="A word2vec file; binary if it ends in .bin.")
     ] = Path("word-vectors.bin"),
     dimensions: Annotated[int, Option(min=2, max=4096)] = 200,
     min_count: Annotated[int, Option(min=1, help="Rarer words are left out.")] = 5,
     epochs: Annotated[int, Option(min=1)] = 5,
+    encoding: EncodingOption = "",
+    as_json: JsonOption = False,
 ) -> None:
     """Train the SSF paper's skip-gram vectors, for `serve --model ssf=FILE`."""
-    opener = gzip.open if corpus.suffix.lower() == ".gz" else open
     with _training("gensim"):
         from samesay_export.training.word_vectors import train_word_vectors
 
-        try:
-            with opener(corpus, "rt", encoding="utf-8-sig") as lines:
-                count = train_word_vectors(lines, out, dimensions, min_count, epochs)
-        except (UnicodeDecodeError, EOFError) as error:
-            raise ExportError(f"{corpus} is not whole UTF-8 text: {error}") from None
-    print(f"Wrote vectors of {count:,} words. Serve them with --model ssf={out}")
+        lines = io.StringIO(read_text(corpus, encoding))
+        count = train_word_vectors(lines, out, dimensions, min_count, epochs)
+    sentence = f"Wrote vectors of {count:,} words. Serve them with --model ssf={out}"
+    print_outcome(as_json, sentence, out=str(out), words=count)
 
 
 @contextmanager

@@ -6,10 +6,12 @@ from typing import Annotated
 from typer import Option
 
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
+from samesay_cli.files.labelled import read_queries
+from samesay_cli.files.options import DETECT, FileOptions, with_file_options
 from samesay_cli.output import JsonOption, percent, print_json, print_table
-from samesay_cli.query_files import read_queries
 
 
+@with_file_options
 def tune(
     collection: CollectionOption,
     queries: Annotated[
@@ -18,9 +20,10 @@ def tune(
     as_json: JsonOption = False,
     server: ServerOption = None,
     data: DataOption = None,
+    reading: FileOptions = DETECT,
 ) -> None:
     """Fit `auto` to a collection's variants, and to labelled queries if any are given."""
-    labelled = read_queries(queries) if queries else []
+    labelled = read_queries(queries, reading) if queries else []
     with connect(server, data) as client:
         report = client.collection(collection).tune(labelled)
     if as_json:

@@ -238,6 +238,32 @@ class TuneCollectionResponse(_message.Message):
     revision: int
     def __init__(self, adopted: _Optional[bool] = ..., note: _Optional[str] = ..., examples: _Optional[int] = ..., before: _Optional[_Union[Figures, _Mapping]] = ..., after: _Optional[_Union[Figures, _Mapping]] = ..., revision: _Optional[int] = ...) -> None: ...
 
+class GetTuningRequest(_message.Message):
+    __slots__ = ("collection",)
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    def __init__(self, collection: _Optional[str] = ...) -> None: ...
+
+class GetTuningResponse(_message.Message):
+    __slots__ = ("tuning",)
+    TUNING_FIELD_NUMBER: _ClassVar[int]
+    tuning: str
+    def __init__(self, tuning: _Optional[str] = ...) -> None: ...
+
+class SetTuningRequest(_message.Message):
+    __slots__ = ("collection", "tuning")
+    COLLECTION_FIELD_NUMBER: _ClassVar[int]
+    TUNING_FIELD_NUMBER: _ClassVar[int]
+    collection: str
+    tuning: str
+    def __init__(self, collection: _Optional[str] = ..., tuning: _Optional[str] = ...) -> None: ...
+
+class SetTuningResponse(_message.Message):
+    __slots__ = ("revision",)
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    revision: int
+    def __init__(self, revision: _Optional[int] = ...) -> None: ...
+
 class FindDuplicatesRequest(_message.Message):
     __slots__ = ("collection", "threshold", "min_revision")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]

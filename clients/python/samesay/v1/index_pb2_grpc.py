@@ -86,6 +86,16 @@ class IndexServiceStub:
                 request_serializer=samesay_dot_v1_dot_index__pb2.TuneCollectionRequest.SerializeToString,
                 response_deserializer=samesay_dot_v1_dot_index__pb2.TuneCollectionResponse.FromString,
                 _registered_method=True)
+        self.GetTuning = channel.unary_unary(
+                '/samesay.v1.IndexService/GetTuning',
+                request_serializer=samesay_dot_v1_dot_index__pb2.GetTuningRequest.SerializeToString,
+                response_deserializer=samesay_dot_v1_dot_index__pb2.GetTuningResponse.FromString,
+                _registered_method=True)
+        self.SetTuning = channel.unary_unary(
+                '/samesay.v1.IndexService/SetTuning',
+                request_serializer=samesay_dot_v1_dot_index__pb2.SetTuningRequest.SerializeToString,
+                response_deserializer=samesay_dot_v1_dot_index__pb2.SetTuningResponse.FromString,
+                _registered_method=True)
         self.FindDuplicates = channel.unary_unary(
                 '/samesay.v1.IndexService/FindDuplicates',
                 request_serializer=samesay_dot_v1_dot_index__pb2.FindDuplicatesRequest.SerializeToString,
@@ -169,6 +179,20 @@ class IndexServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetTuning(self, request, context):
+        """Gives what tuning has fitted, and the queries that it keeps, for a backup.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetTuning(self, request, context):
+        """Restores what GetTuning gave, into a collection with the same models.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def FindDuplicates(self, request, context):
         """Finds groups of entries that say the same.
         """
@@ -228,6 +252,16 @@ def add_IndexServiceServicer_to_server(servicer, server):
                     servicer.TuneCollection,
                     request_deserializer=samesay_dot_v1_dot_index__pb2.TuneCollectionRequest.FromString,
                     response_serializer=samesay_dot_v1_dot_index__pb2.TuneCollectionResponse.SerializeToString,
+            ),
+            'GetTuning': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetTuning,
+                    request_deserializer=samesay_dot_v1_dot_index__pb2.GetTuningRequest.FromString,
+                    response_serializer=samesay_dot_v1_dot_index__pb2.GetTuningResponse.SerializeToString,
+            ),
+            'SetTuning': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetTuning,
+                    request_deserializer=samesay_dot_v1_dot_index__pb2.SetTuningRequest.FromString,
+                    response_serializer=samesay_dot_v1_dot_index__pb2.SetTuningResponse.SerializeToString,
             ),
             'FindDuplicates': grpc.unary_unary_rpc_method_handler(
                     servicer.FindDuplicates,
@@ -507,6 +541,60 @@ class IndexService:
             '/samesay.v1.IndexService/TuneCollection',
             samesay_dot_v1_dot_index__pb2.TuneCollectionRequest.SerializeToString,
             samesay_dot_v1_dot_index__pb2.TuneCollectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetTuning(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/samesay.v1.IndexService/GetTuning',
+            samesay_dot_v1_dot_index__pb2.GetTuningRequest.SerializeToString,
+            samesay_dot_v1_dot_index__pb2.GetTuningResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetTuning(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/samesay.v1.IndexService/SetTuning',
+            samesay_dot_v1_dot_index__pb2.SetTuningRequest.SerializeToString,
+            samesay_dot_v1_dot_index__pb2.SetTuningResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -9,11 +9,11 @@ import torch
 from numpy.typing import ArrayLike
 from torch.nn import functional
 
+from samesay import LabelledPair
 from samesay_export.training.finetuning.material import Candidate, Example, Material
 from samesay_export.training.finetuning.rewording import masked
 from samesay_export.training.finetuning.transformer import Transformer
 from samesay_export.training.loop import by_length
-from samesay_export.training.pairs import LabelledPair
 from samesay_methods.metrics import Figures, first_right, rank_figures
 
 Inputs = Sequence[tuple[str, ...]]
@@ -26,8 +26,7 @@ _MASKED_SHARE = 0.2
 _GENERAL_SHARE = 0.2
 
 _EXAMPLES_PER_BATCH = 32
-_TEMPERATURE = 0.1
-_MASKED = -1e4
+_TEMPERATURE = 0.05
 _ANSWER_SHARE = 0.25
 _ANSWER_CHARACTERS = 100
 
@@ -126,13 +125,10 @@ class EncoderLesson:
         vectors = self.model(
             [(query + triple.text,) for triple in batch] + [(document + o.text,) for o in others]
         )
-        meant = [{*triple.right} for triple in batch] + [{other.entry} for other in others]
-        itself = torch.eye(len(meant), device=vectors.device)
-        same = vectors.new_tensor([[not a.isdisjoint(b) for b in meant] for a in meant]) - itself
+        right = vectors.new_tensor([[o.entry in t.right for o in others] for t in batch])
         with torch.autocast(vectors.device.type, enabled=False):
-            logits = vectors @ vectors.T / _TEMPERATURE + _MASKED * itself
-        asked = same.any(1)
-        return functional.cross_entropy(logits[asked], functional.normalize(same[asked], p=1))
+            logits = vectors[: len(batch)] @ vectors[len(batch) :].T / _TEMPERATURE
+        return functional.cross_entropy(logits, right / right.sum(1, keepdim=True))
 
     def run(self, inputs: Inputs) -> ArrayLike:
         prefix = self.model.prefixes[0]

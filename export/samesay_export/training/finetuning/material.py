@@ -24,6 +24,7 @@ _MOST_HELD_OUT = 400
 _HELD_OUT_SHARE = 0.12
 _MOST_OF_A_KIND = 20_000
 _DEPTH = 10
+_SHORTEST_TELLING_ANSWER = 20  # questions that share "Yes." need not say the same
 _REWORDED_SHARE = 0.3
 _FULL_EPOCH = 2_000
 
@@ -167,7 +168,7 @@ def _groups(entries: Sequence[Entry]) -> dict[str, int]:
     groups, count = {}, 0
     for entry in entries:
         keys = [("text", exact_form(normalise(entry.text)))]
-        keys += [("answer", entry.answer)] if entry.answer else []
+        keys += [("answer", entry.answer)] if len(entry.answer) >= _SHORTEST_TELLING_ANSWER else []
         groups[entry.id] = number = next((numbers[key] for key in keys if key in numbers), count)
         numbers |= dict.fromkeys(keys, number)
         count = max(count, number + 1)

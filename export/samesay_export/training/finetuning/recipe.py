@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from samesay import Client, CollectionInfo, LabelledQuery
+from samesay import Client, CollectionInfo, LabelledPair, LabelledQuery
 from samesay_export.checkpoint import read_checkpoint
 from samesay_export.export import write_bundle
 from samesay_export.training.finetuning.lessons import EncoderLesson, Model, PairLesson
 from samesay_export.training.finetuning.material import Material, check_enough, gather
 from samesay_export.training.finetuning.transformer import Transformer
 from samesay_export.training.loop import Schedule, fit, pick_device, reduced_precision
-from samesay_export.training.pairs import LabelledPair
 from samesay_export.training.runs import Report, Settings
 from samesay_export.training.workspace import Workspace
 from samesay_export.writing import staged

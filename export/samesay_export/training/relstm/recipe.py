@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from samesay import Client
+from samesay import Client, LabelledPair
 from samesay_export.relstm_export import export_relstm
 from samesay_export.training.loop import Schedule, fit, pick_device
-from samesay_export.training.pairs import LabelledPair, split_pairs
+from samesay_export.training.pairs import split_pairs
 from samesay_export.training.relstm.distilling import Teacher, near_pairs, teacher_chances
 from samesay_export.training.relstm.lesson import PairLesson, logits_of
 from samesay_export.training.relstm.network import ReLstm, Shape

@@ -24,7 +24,7 @@ def upgrade() -> None:
         sa.Column("collection", sa.Text, nullable=False),
         sa.Column("created_revision", sa.BigInteger, nullable=False),
         sa.Column("deleted_revision", sa.BigInteger),
-        sa.Column("id", sa.Text),
+        sa.Column("id", sa.Text().with_variant(sa.Text(collation="C"), "postgresql")),
         sa.Column("content", sa.JSON),
         sa.Column("phrasings", sa.JSON),
         sa.Column("vectors", sa.LargeBinary),

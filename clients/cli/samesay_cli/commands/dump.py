@@ -1,0 +1,35 @@
+"""`samesay dump`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
+from samesay_cli.files.dumps import Dump, opened
+from samesay_cli.files.results import check_writable, replacing
+from samesay_cli.output import JsonOption, print_outcome
+
+
+def dump(
+    collection: CollectionOption,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Gzipped if it ends in .gz. [default: print it]")
+    ] = None,
+    as_json: JsonOption = False,
+    server: ServerOption = None,
+    data: DataOption = None,
+) -> None:
+    """Write a whole collection, with its settings and tuning. `import` restores it."""
+    if out:
+        check_writable(out)
+    with connect(server, data) as client:
+        whole = Dump.of(client.collection(collection))
+    if not out:
+        sys.stdout.writelines(whole.lines())
+        return
+    with replacing(out) as new, opened(new, "wb") as file:
+        file.writelines(line.encode() for line in whole.lines())
+    count = len(whole.entries)
+    print_outcome(as_json, f"Wrote {count:,} entries to {out}.", out=str(out), entries=count)

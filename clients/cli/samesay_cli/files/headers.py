@@ -1,0 +1,69 @@
+"""Finds a table's header under any title, or else what its columns must be."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from samesay import InvalidArgumentError
+from samesay.checks import quote
+from samesay_cli.files.grids import Line
+
+Named = Callable[[Sequence[str]], set[str]]
+"""The fields that these cells name."""
+
+_MOST_TITLE_LINES = 12
+_LIKE_A_NAME = re.compile(r"[A-Za-z][^?？.。!！]{0,23}|[^\x00-\x7f][^?？.。!！]{0,5}|")
+_LIKE_AN_ID = re.compile(r"[\w.#-]{1,40}", re.ASCII)
+
+
+def best_header(lines: Sequence[Line], named: Named, required: str) -> tuple[int, int]:
+    """How many fields the best header names, and its place. It must name the required one."""
+    fields = (named(line.cells) for line in lines[:_MOST_TITLE_LINES])
+    scores = [len(own) * (required in own) for own in fields]
+    best = max(scores, default=0)
+    place = scores.index(best) if best else 0
+    # One name, far down a list of texts, is only one of those texts.
+    is_text = best == 1 and place > 2 and _filled(lines[place - 1]) >= _filled(lines[place])
+    return (0, 0) if is_text else (best, place)
+
+
+def column_names(cells: Sequence[str], width: int) -> list[str]:
+    """Every column gets a name of its own."""
+    seen: Counter[str] = Counter()
+    names = []
+    for number, cell in enumerate([*cells, *[""] * (width - len(cells))], 1):
+        seen[name := cell or f"column {number}"] += 1
+        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return names
+
+
+def title_lines(lines: Sequence[Line]) -> int:
+    """Of a table with no header: lone cells at the top that ask nothing, above full rows."""
+    start = next((place for place, line in enumerate(lines) if _filled(line) > 1), 0)
+    is_title = not any(re.search("[?？]", cell) for line in lines[:start] for cell in line.cells)
+    is_full = all(_filled(line) > 1 for line in lines[start:])
+    return start if is_title and is_full and start < _MOST_TITLE_LINES else 0
+
+
+def check_is_data(first: Line, named: Named, required: str) -> None:
+    """A first row of short labels, none of which we know, may be a header or an entry."""
+    if len(named(first.cells)) >= min(_filled(first), 2) or (
+        _filled(first) > 1 and all(map(_LIKE_A_NAME.fullmatch, first.cells))
+    ):
+        raise InvalidArgumentError(
+            f"{first.place}: {quote(', '.join(filter(None, first.cells)))} may be a header, but no "
+            f"column is named {required}; give --column {required}=NAME, or --no-header"
+        )
+
+
+def by_position(lines: Sequence[Line], order: Sequence[str], has_ids: bool) -> dict[str, int]:
+    """Each field's column where none has a name. A first column of codes is the id."""
+    filled = sorted({n for line in lines for n, cell in enumerate(line.cells) if cell})
+    if has_ids and len(filled) > 1:
+        firsts = ("".join(line.cells[filled[0] :][:1]) for line in lines)
+        order = ("id", *order) if all(map(_LIKE_AN_ID.fullmatch, firsts)) else order
+    return dict(zip(order, filled, strict=False))
+
+
+def _filled(line: Line) -> int:
+    return sum(map(bool, line.cells))

@@ -1,0 +1,95 @@
+"""Writes results as CSV, Excel or JSON Lines. A user's text never becomes a formula."""
+
+import csv
+import json
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from samesay import InvalidArgumentError
+
+ResultsOption = Annotated[
+    Path | None, Option(metavar="FILE", help="Write the results: .csv, .xlsx or .jsonl.")
+]
+
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
+
+
+def check_writable(file: Path, *suffixes: str) -> None:
+    """Before the work, so that none is wasted."""
+    if suffixes and file.suffix.lower() not in suffixes:
+        raise InvalidArgumentError(f"{file} must end in {', '.join(suffixes)}")
+    if not file.parent.is_dir():
+        raise InvalidArgumentError(f"the folder {file.parent} does not exist")
+
+
+def check_results_file(file: Path, source: Path | None = None) -> None:
+    check_writable(file, ".csv", ".xlsx", ".jsonl")
+    if source and file.exists() and file.samefile(source):
+        raise InvalidArgumentError(f"--out would replace {source}, which is being read")
+
+
+@contextmanager
+def replacing(file: Path) -> Iterator[Path]:
+    """A path to write to. The file is replaced only when that has gone well."""
+    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".write-") as scratch:
+        yield (new := Path(scratch, file.name))
+        new.replace(file)
+
+
+def write_results(file: Path, header: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> None:
+    cells = ([_cell(row.get(name)) for name in header] for row in rows)
+    with replacing(file) as new:
+        if file.suffix.lower() == ".jsonl":
+            lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+            new.write_text("".join(lines), encoding="utf-8", errors="backslashreplace")
+        elif file.suffix.lower() == ".csv":
+            # Excel needs the byte order mark to read UTF-8.
+            with new.open("w", encoding="utf-8-sig", errors="replace", newline="") as out:
+                writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
+                writer.writerows(list(map(_inert, row)) for row in (header, *cells))
+        elif len(rows) >= _EXCEL_ROWS:
+            raise InvalidArgumentError(f"Excel takes {_EXCEL_ROWS:,} rows; write .csv or .jsonl")
+        else:
+            _write_excel(new, header, cells)
+
+
+def _cell(value: Any) -> str | float:
+    if isinstance(value, str | int | float) and not isinstance(value, bool):
+        return value
+    return "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _inert(value: str | float) -> str | float:
+    is_formula = isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{value}" if is_formula else value
+
+
+def _write_excel(file: Path, header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
+    from xlsxwriter import Workbook
+
+    with Workbook(file) as book:
+        sheet, cut = book.add_worksheet(), 0
+        # Only this kind of cell stays text even when a person edits it.
+        text, bold = (book.add_format({"num_format": "@", "bold": own}) for own in (False, True))
+        sheet.freeze_panes(1, 0)
+        for number, row in enumerate((header, *rows)):
+            for place, value in enumerate(row):
+                if not isinstance(value, str):
+                    sheet.write_number(number, place, value)
+                    continue
+                cut += len(value) > _EXCEL_CHARACTERS
+                sheet.write_string(
+                    number, place, value[:_EXCEL_CHARACTERS], text if number else bold
+                )
+        sheet.autofit(400)
+    if cut:
+        print(
+            f"{cut:,} cells were cut to Excel's {_EXCEL_CHARACTERS:,} characters.", file=sys.stderr
+        )

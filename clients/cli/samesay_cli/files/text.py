@@ -1,0 +1,47 @@
+"""A file's bytes, and its text."""
+
+import gzip
+import zlib
+from pathlib import Path
+
+from samesay import InvalidArgumentError
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp950", "cp1252"]
+
+
+def read_bytes(file: Path) -> bytes:
+    content = file.read_bytes()
+    try:
+        return gzip.decompress(content) if file.suffix.lower() == ".gz" else content
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InvalidArgumentError(f"{file} is not a whole gzip file: {error}") from None
+
+
+def decoded(file: Path, encoding: str = "") -> tuple[str, str]:
+    """The text, with "\\n" for every line end, and the encoding that it was in."""
+    from charset_normalizer import from_bytes
+
+    content = read_bytes(file)
+    if not encoding:
+        found = from_bytes(
+            content, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
+        )
+        if not found:
+            raise InvalidArgumentError(f"{file} is not text in a usual encoding; give --encoding")
+        encoding = min(
+            found, key=lambda match: match.encoding != "utf_8" or b"\0" in content
+        ).encoding
+    try:
+        text = content.decode(encoding)
+    except LookupError:
+        raise InvalidArgumentError(f"--encoding {encoding} is not known") from None
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InvalidArgumentError(
+            f"{file}, line {line}: not {encoding}; give another --encoding"
+        ) from None
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), encoding
+
+
+def read_text(file: Path, encoding: str = "") -> str:
+    return decoded(file, encoding)[0]

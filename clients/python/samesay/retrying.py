@@ -1,0 +1,45 @@
+"""Tries a call again, where the server asks for that or a connection has just been lost."""
+
+import random
+import time
+from typing import Any
+
+import grpc
+from google.protobuf.message import Message
+
+_PAUSES_AFTER_A_LOST_CONNECTION = (0.02, 0.2, 0.5, 1.0)
+_LOST = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
+_NOT_REPEATABLE = ("CreateCollectionRequest", "DeleteCollectionRequest")
+
+
+def retry_hint(failure: Any) -> float | None:
+    """The seconds that the server asks for. It gives them only if the call changed nothing."""
+    hint = dict(tuple(failure.trailing_metadata() or ())).get("grpc-retry-pushback-ms", "")
+    return int(hint) / 1000 if hint.isdigit() else None
+
+
+def is_lost_connection(failure: Any) -> bool:
+    """Each error that the server itself gives has a request id."""
+    from_server = "x-request-id" in dict(tuple(failure.trailing_metadata() or ()))
+    return failure.code() in _LOST and not from_server
+
+
+class Attempts:
+    """Of one request, all within one deadline."""
+
+    def __init__(self, request: Message, timeout: float) -> None:
+        self._deadline = time.monotonic() + timeout
+        is_repeatable = type(request).__name__ not in _NOT_REPEATABLE
+        self._pauses = iter(_PAUSES_AFTER_A_LOST_CONNECTION if is_repeatable else ())
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def pause_after(self, failure: Any, was_connected: bool) -> float | None:
+        """How long to wait before the next attempt, or None if there should be none."""
+        if (pause := retry_hint(failure)) is not None:
+            pause *= random.uniform(1, 2)  # so that those refused together don't return together
+        elif was_connected and is_lost_connection(failure):
+            pause = next(self._pauses, None)
+        return pause if pause is not None and pause < self.seconds_left else None

@@ -1,0 +1,57 @@
+"""Who may call: API keys, and the addresses that need none."""
+
+import hashlib
+import hmac
+import ipaddress
+import re
+from pathlib import Path
+from typing import Self
+
+from samesay.errors import InvalidArgumentError, PermissionDeniedError, UnauthenticatedError
+
+_LINE = re.compile(r"(read|write)\s+([!-~]{16,256})")
+
+
+class Keys:
+    """Only their digests are kept, which also gives every comparison one length."""
+
+    def __init__(self, may_write: dict[bytes, bool]) -> None:
+        self._may_write = may_write
+
+    @classmethod
+    def read(cls, file: Path) -> Self:
+        may_write = {}
+        for number, line in enumerate(file.read_text("utf-8-sig", "replace").splitlines(), 1):
+            if found := _LINE.fullmatch(line.strip()):
+                may_write[_digest(found[2])] = found[1] == "write"
+            elif line.strip() and not line.lstrip().startswith("#"):
+                raise InvalidArgumentError(
+                    f"{file}, line {number}: write `read KEY` or `write KEY`, where a key is 16 "
+                    "to 256 ASCII characters with no spaces"
+                )
+        if not may_write:
+            raise InvalidArgumentError(f"{file} has no keys")
+        return cls(may_write)
+
+    def check(self, authorization: str, is_write: bool) -> None:
+        scheme, _, key = authorization.partition(" ")
+        given = _digest(key.strip())
+        found = [
+            write for known, write in self._may_write.items() if hmac.compare_digest(known, given)
+        ]
+        if not found or scheme.lower() != "bearer":
+            problem = "the API key is not valid" if authorization else "an API key is needed"
+            raise UnauthenticatedError(f"{problem}; send it as `authorization: Bearer KEY`")
+        if is_write and not found[0]:
+            raise PermissionDeniedError("this API key is read-only")
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _digest(key: str) -> bytes:
+    return hashlib.sha256(key.encode(errors="replace")).digest()

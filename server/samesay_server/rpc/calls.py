@@ -1,0 +1,171 @@
+"""What every call goes through, over gRPC or HTTP: keys, admission, parsing, errors and logs."""
+
+import asyncio
+import logging
+import re
+import secrets
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, NamedTuple
+
+from google.protobuf import json_format
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.descriptor_pb2 import MethodOptions
+from google.protobuf.message import DecodeError, Message
+from google.protobuf.message_factory import GetMessageClass
+
+from samesay import limits
+from samesay.errors import (
+    DeadlineExceededError,
+    Error,
+    InvalidArgumentError,
+    UnavailableError,
+    response_too_large,
+)
+from samesay_server import telemetry
+from samesay_server.engine import Engine
+from samesay_server.offload import IS_BULK, offload_if
+from samesay_server.rpc.access import Keys
+from samesay_server.rpc.admission import Admission
+from samesay_server.rpc.index import IndexService
+from samesay_server.rpc.match import MatchService
+from samesay_server.rpc.similarity import SimilarityService
+from samesay_workers.errors import NoWorkerError, WorkerError
+
+log = logging.getLogger(__name__)
+
+SERVICES: tuple[Any, ...] = IndexService, MatchService, SimilarityService
+REQUEST_ID = "x-request-id"
+
+_BULK_BYTES = 4_096
+_ALWAYS_BULK = ("TuneCollection", "FindDuplicates")
+_QUICK_BYTES = 20_000
+_PLAIN_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
+
+
+class Call:
+    """One method of the protos. `GetEntries` is served by its service's `get_entries`."""
+
+    def __init__(self, descriptor: MethodDescriptor) -> None:
+        self.name: str = descriptor.name
+        self.service: str = descriptor.containing_service.full_name
+        self.handler = re.sub(r"(?<!^)(?=[A-Z])", "_", self.name).lower()
+        self.request_type = GetMessageClass(descriptor.input_type)
+        self.is_write = descriptor.GetOptions().idempotency_level != MethodOptions.NO_SIDE_EFFECTS
+        self.needs_model = not self.name.startswith(("Get", "List", "Delete"))
+        self.seconds = telemetry.CALL_SECONDS.labels(self.name)
+
+
+CALLS = [Call(method) for service in SERVICES for method in service.DESCRIPTOR.methods]
+
+
+class Request(NamedTuple):
+    body: bytes
+    is_json: bool
+    caller: str
+    headers: Mapping[str, Any]
+    seconds_left: float | None
+
+
+class CallError(Exception):
+    """An error, with the id under which the log has it."""
+
+    def __init__(self, error: Error, request_id: str) -> None:
+        self.error = error
+        self.headers = {REQUEST_ID: request_id}
+        if error.retry_after is not None:
+            self.headers["grpc-retry-pushback-ms"] = str(round(1000 * error.retry_after))
+
+
+class Calls:
+    """Calls that come before the engine is ready wait for it."""
+
+    def __init__(self, log_calls: bool) -> None:
+        self._log_calls = log_calls
+        self._handlers: dict[str, Callable[[Message], Awaitable[Message]]] = {}
+        self._ready = asyncio.Event()
+
+    def connect(self, engine: Engine) -> None:
+        services = {service.DESCRIPTOR.full_name: service(engine) for service in SERVICES}
+        self._handlers = {c.name: getattr(services[c.service], c.handler) for c in CALLS}
+        self._admission = Admission(engine.pool)
+        telemetry.IN_FLIGHT.set_function(lambda: self._admission.in_flight)
+        self._ready.set()
+
+    async def answer(self, call: Call, request: Request, keys: Keys | None) -> bytes:
+        """Raises CallError."""
+        start, code = time.perf_counter(), "CANCELLED"
+        given = request.headers.get(REQUEST_ID, "")
+        request_id = given if given and _PLAIN_ID.fullmatch(given) else secrets.token_hex(8)
+        telemetry.REQUEST_ID.set(request_id)
+        try:
+            if keys:
+                keys.check(request.headers.get("authorization", ""), call.is_write)
+            response = await self._run(call, request)
+            code = "OK"
+            return response
+        except Exception as failure:
+            error = _as_error(failure, call)
+            code = error.code.name
+            raise CallError(error, request_id) from None
+        finally:
+            seconds = time.perf_counter() - start
+            telemetry.count(telemetry.CALLS, call.name, code)
+            if code == "OK":
+                call.seconds.observe(seconds)
+            if self._log_calls or code in ("INTERNAL", "UNAVAILABLE", "FAILED_PRECONDITION"):
+                fields = {"call": call.name, "code": code, "ms": round(1000 * seconds, 2)}
+                log.info("Call ended", extra={"fields": fields})
+
+    async def _run(self, call: Call, request: Request) -> bytes:
+        if not self._handlers:
+            await self._ready.wait()
+        if request.seconds_left is not None and request.seconds_left <= 0:
+            raise DeadlineExceededError("the deadline passed before the call was started")
+        size = len(request.body)
+        IS_BULK.set(is_bulk := size > _BULK_BYTES or call.name in _ALWAYS_BULK)
+        with self._admission.admitted(request.caller, size, is_bulk, call.needs_model):
+            if request.is_json:
+                message = await offload_if(
+                    size > _QUICK_BYTES, lambda: _from_json(call, request.body)
+                )
+            else:
+                message = call.request_type.FromString(request.body)
+            response = await self._handlers[call.name](message)
+            if len(body := response.SerializeToString()) > limits.RESPONSE_BYTES:
+                raise response_too_large()
+            if request.is_json:
+                return await offload_if(len(body) > _QUICK_BYTES, lambda: _to_json(response))
+            return body
+
+
+def _from_json(call: Call, body: bytes) -> Message:
+    depth = 4 * limits.METADATA_LEVELS  # a level of metadata is up to three messages
+    try:
+        return json_format.Parse(body or b"{}", call.request_type(), max_recursion_depth=depth)
+    except (json_format.ParseError, ValueError, RecursionError) as error:
+        cause = str(error).partition("\n")[0][:200].encode(errors="replace").decode()
+        raise InvalidArgumentError(
+            f"the body is not a {call.name}Request in JSON: {cause}"
+        ) from None
+
+
+def _to_json(response: Message) -> bytes:
+    options: Any = {"always_print_fields_with_no_presence": True, "ensure_ascii": False}
+    return json_format.MessageToJson(response, indent=None, **options).encode()
+
+
+def _as_error(failure: Exception, call: Call) -> Error:
+    if isinstance(failure, Error):
+        return failure
+    if isinstance(failure, DecodeError):
+        return InvalidArgumentError(
+            f"the request is not a valid {call.name}Request; its strings must be UTF-8, "
+            f"and metadata may be nested {limits.METADATA_LEVELS} levels"
+        )
+    if isinstance(failure, NoWorkerError):
+        return UnavailableError(str(failure))
+    log.error("%s failed", call.name, exc_info=failure)
+    if isinstance(failure, WorkerError):
+        return Error(f"the model could not be run: {failure}")
+    return Error(f"{call.name} failed with {type(failure).__name__}; the server's log has more")

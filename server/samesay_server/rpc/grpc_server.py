@@ -1,0 +1,90 @@
+"""A gRPC server on one address, with health and reflection."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from samesay import limits
+from samesay.errors import FailedPreconditionError
+from samesay_server.rpc.access import Keys
+from samesay_server.rpc.calls import CALLS, Call, CallError, Calls, Request
+from samesay_server.settings import Settings
+
+DRAIN_SECONDS = 10
+
+_NAMES = sorted({call.service for call in CALLS})
+_STATUS = health_pb2.HealthCheckResponse
+_OPTIONS = [
+    ("grpc.so_reuseport", 0),  # or a second server would silently share the port
+    ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
+]
+_TCP_OPTIONS = [("grpc.max_connection_age_ms", 300_000)]  # so that clients find new replicas
+
+
+class GrpcServer:
+    def __init__(self, calls: Calls, keys: Keys | None, is_local: bool) -> None:
+        self._server = grpc.aio.server(options=_OPTIONS if is_local else _OPTIONS + _TCP_OPTIONS)
+        self._health = health.aio.HealthServicer()
+        self._calls, self._keys = calls, keys
+        for name in _NAMES:
+            handlers = {call.name: self._handler(call) for call in CALLS if call.service == name}
+            self._server.add_registered_method_handlers(name, handlers)
+            self._server.add_generic_rpc_handlers(
+                [grpc.method_handlers_generic_handler(name, handlers)]
+            )
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        reflected = [*_NAMES, health.SERVICE_NAME, reflection.SERVICE_NAME]
+        reflection.enable_server_reflection(reflected, self._server)
+
+    def bind(self, address: str, tls: Settings | None = None) -> int:
+        """Returns the port."""
+        try:
+            if not (tls and tls.tls_key and tls.tls_cert):
+                return self._server.add_insecure_port(address)
+            pair = tls.tls_key.read_bytes(), tls.tls_cert.read_bytes()
+            return self._server.add_secure_port(address, grpc.ssl_server_credentials([pair]))
+        except RuntimeError as error:
+            raise busy_port(address) from error
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        await self.set_ready(False)
+        await self._health.set("liveness", _STATUS.SERVING)
+        await self._server.start()
+        try:
+            yield
+        finally:
+            await self._server.stop(0)
+
+    async def set_ready(self, is_ready: bool) -> None:
+        for name in ("", *_NAMES):
+            await self._health.set(name, _STATUS.SERVING if is_ready else _STATUS.NOT_SERVING)
+
+    async def drain(self) -> None:
+        await self._health.enter_graceful_shutdown()
+        await self._server.stop(DRAIN_SECONDS)
+
+    def _handler(self, call: Call) -> Any:
+        async def handle(body: bytes, context: Any) -> bytes:
+            headers = dict(context.invocation_metadata())
+            request = Request(body, False, context.peer(), headers, context.time_remaining())
+            try:
+                return await self._calls.answer(call, request, self._keys)
+            except CallError as failure:
+                # `abort` would cost another exception, and overload makes this the hot path.
+                context.set_code(failure.error.code)
+                context.set_details(str(failure.error))
+                context.set_trailing_metadata(tuple(failure.headers.items()))
+                return b""
+
+        return grpc.unary_unary_rpc_method_handler(handle)
+
+
+def busy_port(address: str) -> FailedPreconditionError:
+    return FailedPreconditionError(
+        f"can't listen on {address}: the port is in use, or the host is not this machine"
+    )

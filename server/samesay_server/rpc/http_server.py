@@ -1,0 +1,147 @@
+"""The same calls as JSON over HTTP, by the Connect protocol, and the page that uses them."""
+
+import asyncio
+import contextlib
+import socket
+import urllib.parse
+from importlib.resources import files
+from typing import Any
+
+import uvicorn
+from connectrpc.code import Code
+from connectrpc.errors import ConnectError
+from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
+from connectrpc.server import ConnectASGIApplication, Endpoint
+
+from samesay import limits
+from samesay_server.rpc.access import Keys, is_loopback
+from samesay_server.rpc.calls import CALLS, Call, CallError, Calls, Request
+from samesay_server.rpc.grpc_server import DRAIN_SECONDS, busy_port
+from samesay_server.settings import Settings, split_address
+
+_PAGE_FILES = {
+    "/": ("index.html", "text/html"),
+    "/page.js": ("page.js", "text/javascript"),
+    "/page.css": ("page.css", "text/css"),
+}
+_POLICY = "default-src 'self'; img-src data:; frame-ancestors 'none'; form-action 'none'"
+
+
+class _Unparsed:
+    """A codec that leaves parsing to `Calls`, which does it after the key and admission."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def name(self) -> str:
+        return self._name
+
+    def encode(self, message: bytes) -> bytes:
+        return message
+
+    def decode(self, data: bytes | bytearray, message_class: object) -> Any:
+        return bytes(data), self._name == "json"
+
+
+class _Application(ConnectASGIApplication[None]):
+    path = "/"
+
+    def __init__(self, calls: Calls, keys: Keys | None, is_guarded_by_address: bool) -> None:
+        self._calls, self._keys, self._is_guarded_by_address = calls, keys, is_guarded_by_address
+        super().__init__(
+            service=None,
+            endpoints=lambda _: {f"/{c.service}/{c.name}": self._endpoint(c) for c in CALLS},
+            read_max_bytes=limits.MESSAGE_BYTES,
+            compressions=(),
+            codecs=[_Unparsed("json"), _Unparsed("proto")],
+        )
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        host = dict(scope["headers"]).get(b"host", b"").decode("latin-1")
+        if self._is_guarded_by_address and not _names_loopback(host):
+            # Or a web page could point its own name at this machine, and call it as its own.
+            await _send(send, 403, "text/plain", b"With no keys, use 127.0.0.1 or localhost.\n")
+        elif scope["method"] == "GET" and scope["path"] in _PAGE_FILES:
+            name, kind = _PAGE_FILES[scope["path"]]
+            await _send(
+                send, 200, kind, files("samesay_server").joinpath("page", name).read_bytes()
+            )
+        else:
+            await super().__call__(scope, receive, send)
+
+    def _endpoint(self, call: Call) -> Any:
+        async def handle(body: tuple[bytes, bool], context: Any) -> bytes:
+            request = Request(*body, context.client_address or "", context.request_headers, None)
+            try:
+                return await self._calls.answer(call, request, self._keys)
+            except CallError as failure:
+                error = failure.error
+                context.response_headers.update(failure.headers)
+                if error.retry_after is not None:
+                    context.response_headers["retry-after"] = "1"
+                raise ConnectError(Code[error.code.name], str(error)) from None
+
+        method: Any = MethodInfo(
+            name=call.name,
+            service_name=call.service,
+            input=tuple,
+            output=bytes,
+            idempotency_level=IdempotencyLevel.UNKNOWN,  # no GET, which would put text in URLs
+            stream_type=StreamType.UNARY,
+        )
+        return Endpoint.unary(method, handle)
+
+
+class _Uvicorn(uvicorn.Server):
+    def capture_signals(self) -> Any:
+        return contextlib.nullcontext()  # the lifecycle owns them
+
+
+class HttpServer:
+    def __init__(self, calls: Calls, keys: Keys | None, settings: Settings) -> None:
+        host, port = split_address(settings.http)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        try:
+            self._socket = socket.create_server((host.strip("[]"), port), family=family)
+        except OSError as error:
+            raise busy_port(settings.http) from error
+        scheme = "https" if settings.tls_cert else "http"
+        self.url = f"{scheme}://{host}:{self._socket.getsockname()[1]}"
+        config = uvicorn.Config(
+            _Application(calls, keys, not (keys or settings.insecure)),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=DRAIN_SECONDS,
+            ssl_certfile=settings.tls_cert,
+            ssl_keyfile=settings.tls_key,
+        )
+        self._server = _Uvicorn(config)
+
+    async def start(self) -> None:
+        self._serving = asyncio.create_task(self._server.serve([self._socket]))
+
+    async def drain(self) -> None:
+        self._server.should_exit = True
+        await self._serving
+
+
+def _names_loopback(host: str) -> bool:
+    try:
+        return is_loopback(urllib.parse.urlsplit(f"//{host}").hostname or "")
+    except ValueError:
+        return False
+
+
+async def _send(send: Any, status: int, kind: str, body: bytes) -> None:
+    headers = {
+        "content-type": f"{kind}; charset=utf-8",
+        "content-security-policy": _POLICY,
+        "x-content-type-options": "nosniff",
+    }
+    encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
+    await send({"type": "http.response.start", "status": status, "headers": encoded})
+    await send({"type": "http.response.body", "body": body})

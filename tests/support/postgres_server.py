@@ -1,0 +1,62 @@
+"""A real PostgreSQL of a test's own, on a Unix socket."""
+
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import psycopg
+
+
+class PostgresServer:
+    def __init__(self):
+        self._folder = tempfile.TemporaryDirectory()
+        self._root, self._numbers = Path(self._folder.name), itertools.count()
+        self._as_owner = {"cwd": self._root, "stdout": subprocess.DEVNULL}
+        if os.geteuid() == 0:  # it refuses to run as root
+            shutil.chown(self._root, "nobody")
+            self._as_owner["user"] = "nobody"
+        self._programs = Path(shutil.which("initdb")).resolve().parent
+        options = [
+            "--auth=trust",
+            "--username=samesay",
+            "--encoding=UTF8",
+            "--locale=C",
+            "--no-sync",
+        ]
+        subprocess.run([self._programs / "initdb", *options, "data"], check=True, **self._as_owner)
+        self.start()
+
+    def start(self):
+        command = [self._programs / "postgres", "-D", "data", "-k", self._root, "-h", ""]
+        self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._as_owner)
+        while True:
+            assert self.process.poll() is None
+            try:
+                return psycopg.connect(self._url("postgres")).close()
+            except psycopg.OperationalError:
+                time.sleep(0.05)
+
+    def crash(self):
+        self.process.send_signal(signal.SIGQUIT)  # no checkpoint: it must recover from its log
+        self.process.wait()
+
+    def new_database(self):
+        name = f"test{next(self._numbers)}"
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    def _url(self, database):
+        return f"postgresql://samesay@/{database}?host={self._root}"
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.crash()
+        self._folder.cleanup()
