@@ -24,7 +24,8 @@ EXPECTED = [
     Entry("007", 'a, b; "c"', ["x", "y"], "two\nlines", {"team": "cards"}),
     Entry("8", "Where is the café?"),
 ]
-CHINESE = "問題,答案\n我的信用卡遺失了，應該怎麼辦？,請立即打電話給我們的客服中心。\n可以提前還款嗎？,可以，不收手續費。\n"
+CHINESE = "問題,答案\n我的信用卡遺失了，應該怎麼辦？,請立即打電話給我們的客服中心。\n"
+CHINESE += "可以提前還款嗎？,可以，不收手續費。\n"
 
 
 def table(rows, separator=","):

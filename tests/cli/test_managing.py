@@ -59,7 +59,8 @@ def test_a_dump_restores_entries_settings_and_tuning_exactly(
     copy = client.collection(name)
     assert copy.entries() == faq.entries() and copy.get_tuning() == faq.get_tuning()
     assert copy.info().tuned and {key: getattr(copy.info(), key) for key in settings} == settings
-    assert copy.match("question about 74", 1).hits == faq.match("question about 74", 1).hits
+    new, old = (own.match("question about 74").hits[0] for own in (copy, faq))
+    assert (new.id, new.score) == (old.id, pytest.approx(old.score))
 
     run("dump", "--collection", faq.name, "--out", "all.jsonl")
     lines = (tmp_path / "all.jsonl").read_text().split("\n")

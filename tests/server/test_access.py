@@ -44,13 +44,16 @@ def post(server, method, body, context=None, **headers):
 
 def test_a_key_is_needed_and_a_read_key_changes_nothing(guarded):
     for key in ("", "wrong", READ[:-1]):
-        with samesay.Client(guarded.address, key=key, tls=guarded.ca) as client:
-            pytest.raises(samesay.UnauthenticatedError, client.list_collections)
+        client = samesay.Client(guarded.address, key=key, tls=guarded.ca)
+        with client, pytest.raises(samesay.UnauthenticatedError):
+            client.list_collections()
     with samesay.Client(guarded.address, key=READ, tls=guarded.ca) as client:
         assert client.collection("c").match("card").hits
-        pytest.raises(samesay.PermissionDeniedError, client.collection("c").delete, ["a"])
-    with samesay.Client(guarded.address, key=WRITE) as plaintext:
-        pytest.raises(samesay.UnavailableError, plaintext.list_collections)
+        with pytest.raises(samesay.PermissionDeniedError):
+            client.collection("c").delete(["a"])
+    plaintext = samesay.Client(guarded.address, key=WRITE)
+    with plaintext, pytest.raises(samesay.UnavailableError):
+        plaintext.list_collections()
     with samesay_server.open(guarded.data) as owner:  # whoever can open the folder needs none
         assert owner.collection("c").count() == 1
 
@@ -80,12 +83,8 @@ def test_logs_are_json_with_a_request_id_and_hold_no_text_or_key(guarded):
     post(
         guarded, "MatchService/Match", {"collection": "c", "text": "confidential"}, trust, **headers
     )
-    pytest.raises(
-        samesay.InvalidArgumentError,
-        guarded.client.collection("c").match,
-        "a",
-        method="confidential",
-    )
+    with pytest.raises(samesay.InvalidArgumentError):
+        guarded.client.collection("c").match("a", method="confidential")
     log = guarded.log.read_text()
     lines = [json.loads(line) for line in log.splitlines() if line.startswith("{")]
     assert any(

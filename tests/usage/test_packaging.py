@@ -59,7 +59,7 @@ def test_a_quick_starts_examples_run(tmp_path, page):
     text = (ROOT / page).read_text()
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     env = os.environ | {"PATH": f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"}  # noqa: PTH120
-    commands = re.findall(r"^samesay (?!serve).*", text, re.M)
+    commands = re.findall(r"^samesay (?!serve).*", "".join(text.split("```")[1::2]), re.M)
     assert "->  match" in run("bash", "-ec", "\n".join(commands), cwd=tmp_path, env=env)
     for program in re.findall(r"```python\n(.*?)```", text, re.S):
         assert run(sys.executable, "-c", program, cwd=tmp_path).startswith("match ")

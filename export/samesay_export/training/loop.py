@@ -43,7 +43,7 @@ class Schedule:
     epochs: int  # more are run if so few would make too few steps
     learning_rate: float
     seed: int
-    weight_decay: float = 0.01
+    noise: float = 0  # in the held-out figure: an earlier epoch must be better by more than this
 
 
 def pick_device(name: str) -> torch.device:
@@ -85,9 +85,7 @@ class _Run(Generic[B]):
         self._model, self._lesson, self._schedule, self._work = model, lesson, schedule, work
         self._weights = {name: p for name, p in model.named_parameters() if p.requires_grad}
         self._device = next(model.parameters()).device
-        self._optimiser = torch.optim.AdamW(
-            self._weights.values(), weight_decay=schedule.weight_decay, fused=True
-        )
+        self._optimiser = torch.optim.AdamW(self._weights.values(), weight_decay=0.01, fused=True)
         self._state: dict[str, Any] = {"epoch": 0, "step": 0, "checked": 0, "best": -math.inf}
         self._state["spent"] = min(work.spent, _LAST_STEP / 2)  # before the first step
         if saved := work.load("state"):
@@ -149,8 +147,8 @@ class _Run(Generic[B]):
         self._model.eval()
         with torch.no_grad(), reduced_precision(self._device):
             figure = self._lesson.validate()
-        if figure >= state["best"]:
-            state["best"] = figure
+        if figure >= state["best"] - self._schedule.noise:
+            state["best"] = max(figure, state["best"])
             state["best_weights"] = {name: p.detach().clone() for name, p in self._weights.items()}
         state["checked"] = progress
         self._report(min(progress, 1), f"epoch {state['epoch']}, held out {100 * figure:.1f}")

@@ -72,6 +72,9 @@ def _split(
 def _separator(file: Path, text: str, suffix: str, score: HeaderScore) -> str:
     """The one that shows a header, or else the one that cuts the rows alike."""
     samples = {own: _split(file, text, own, csv.QUOTE_MINIMAL, _SAMPLE) for own in _SEPARATORS}
+    samples["\t"] = max(
+        samples["\t"], _split(file, text, "\t", csv.QUOTE_NONE, _SAMPLE), key=_evenness
+    )
     usual = "\t" if suffix == ".tsv" else ","
     named = max(
         (usual, *_SEPARATORS), key=lambda own: (score(samples[own]), _evenness(samples[own]))

@@ -60,8 +60,11 @@ def by_position(lines: Sequence[Line], order: Sequence[str], has_ids: bool) -> d
     """Each field's column where none has a name. A first column of codes is the id."""
     filled = sorted({n for line in lines for n, cell in enumerate(line.cells) if cell})
     if has_ids and len(filled) > 1:
-        firsts = ("".join(line.cells[filled[0] :][:1]) for line in lines)
-        order = ("id", *order) if all(map(_LIKE_AN_ID.fullmatch, firsts)) else order
+        firsts, seconds = (["".join(line.cells[n : n + 1]) for line in lines] for n in filled[:2])
+        are_words = any(map(str.isalpha, firsts))  # which may be keywords beside their answers
+        do_ask = 2 * sum(text.endswith(("?", "？")) for text in seconds) > len(lines)
+        if all(map(_LIKE_AN_ID.fullmatch, firsts)) and (do_ask or not are_words):
+            order = ("id", *order)
     return dict(zip(order, filled, strict=False))
 
 

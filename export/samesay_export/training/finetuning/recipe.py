@@ -1,6 +1,7 @@
 """From a collection to the bundle of a fine-tuned model."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,7 @@ from samesay_workers.bundle import LEARNED, Kind, Precision
 log = logging.getLogger(__name__)
 
 _PAPERS_RATE, _PAPERS_WIDTH = 2e-5, 768  # a narrower model takes a higher rate
+_NOISE_OF_ONE = 0.25  # the spread of one example's reciprocal rank
 _EPOCHS: dict[Kind, int] = {"pair": 4, "encoder": 6}
 
 
@@ -55,7 +57,9 @@ def fine_tune(job: Job, client: Client, settings: Settings) -> Report:
     counts = len(material.real), len(material.stored), len(material.held_out)
     log.info("Training on %d real texts and %d reworded ones, with %d held out", *counts)
     rate = _PAPERS_RATE * _PAPERS_WIDTH / model.width
-    fit(model, lesson, Schedule(settings.epochs or _EPOCHS[job.kind], rate, settings.seed), work)
+    noise = _NOISE_OF_ONE / math.sqrt(len(material.held_out))
+    epochs = settings.epochs or _EPOCHS[job.kind]
+    fit(model, lesson, Schedule(epochs, rate, settings.seed, noise), work)
     with torch.no_grad(), reduced_precision(device):
         after = lesson.figures(lesson.run)
     _export(model.cpu(), material, job, settings.out)
