@@ -59,6 +59,7 @@ class _BertGraph:
         self._context_rows = op("Add", text_head_start, op("Unsqueeze", "positions", [1]))
         bias = op("Where", "mask", self._float(0), self._float(_MASKED))
         self._padding_bias = op("Unsqueeze", bias, [1, 2])
+        self._zero_points = self._zero_points_for("ids")
 
     def build(self) -> onnx.ModelProto:
         hidden = self._embeddings()
@@ -95,6 +96,7 @@ class _BertGraph:
         context, value_bias = self._attention(hidden, f"{name}.attention.self", first_only)
         if first_only:
             hidden = op("Gather", hidden, op("Gather", "grid", 0, axis=1))
+            self._zero_points = self._zero_points_for(hidden)
         weight, bias = self._dense(f"{name}.attention.output.dense")
         # Attention weights sum to one, so V's bias passes straight through to this one.
         attended = self._affine(context, weight, bias + weight @ value_bias)
@@ -139,14 +141,18 @@ class _BertGraph:
         # A scale for each token: one for a whole batch would let texts change each other's scores.
         largest = op("ReduceMax", op("Abs", rows), [1], keepdims=0)
         scales = op("Mul", largest, np.float32(1 / _INT8_MAX))
-        zero_points = op("Expand", _ZERO_POINT, op("Shape", scales))
-        levels = op("QuantizeLinear", rows, scales, zero_points, axis=0)
+        levels = op("QuantizeLinear", rows, scales, self._zero_points, axis=0)
         weight_levels, weight_scales = _quantise(weight.T, axis=0)
         product = op(
             "com.microsoft.MatMulIntegerToFloat",
             *(levels, weight_levels, np.float32(1), weight_scales[0], _ZERO_POINT, np.int8(0)),
         )
         return op("Mul", product, op("Unsqueeze", scales, [1]))
+
+    def _zero_points_for(self, rows: str) -> str:
+        if not self._quantised:
+            return ""
+        return self._op("Expand", _ZERO_POINT, self._op("Shape", rows, end=1))
 
     def _layer_norm(self, rows: str, name: str) -> str:
         gain, bias = (values.astype(self._float) for values in self._dense(name))

@@ -84,7 +84,7 @@ class LogFormatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         fields: dict[str, Any] = dict(getattr(record, "fields", {}))
-        if request_id := REQUEST_ID.get():
+        if self._style_name != "embedded" and (request_id := REQUEST_ID.get()):
             fields["request_id"] = request_id
         if record.exc_info and record.exc_info[0]:  # not its message, which may quote the input
             frames = traceback.extract_tb(record.exc_info[2])

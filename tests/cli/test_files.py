@@ -128,7 +128,7 @@ def test_ids_made_from_the_text_depend_on_neither_order_nor_spacing(read):
 def test_queries_and_pairs_use_the_same_reader(read):
     queries = read("q.xlsx", workbook(a=[["Query", "Expected"], ["a", 7], ["b", ""]]), read_queries)
     assert [(query.text, query.relevant) for query in queries] == [("a", ["7"]), ("b", [])]
-    assert read("p.tsv", '"a\tb" c\t1\nd\te\t0\n', read_pairs) == [('"a', 'b" c', 1), ("d", "e", 0)]
+    assert read("p.tsv", '"x\tb" c\t1\nd\te\t0\n', read_pairs) == [('"x', 'b" c', 1), ("d", "e", 0)]
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from samesay_workers.protocol import Graph
 from samesay_workers.tokens import Tokens
 
 _BULK_TOKENS = 1024  # a larger job waits behind the smaller ones
+_LITTLE_TOKENS = 96
 _BULK_TURN = 8  # but takes one batch in this many, so that it never starves
 _BULK_SHARE_AMONG_QUERIES = 0.25  # of the token budget, since a query may come and wait for it
 _QUERIES_LINGER_SECONDS = 1.0
@@ -57,6 +58,10 @@ class Batch:
     @property
     def items(self) -> list[Tokens]:
         return [job.items[index] for job, index in self.members]
+
+    @property
+    def is_brief(self) -> bool:
+        return self.tokens < _LITTLE_TOKENS and not self.members[0][0].is_bulk
 
     @property
     def deaths(self) -> int:
@@ -110,6 +115,10 @@ class BatchQueue:
         share = self.waiting_tokens[False][graph] / idle_workers
         jobs = [job for job in self._quick if job.graph == graph and not job.done.done()]
         return self._fill(jobs, min(budget, max(share, _FEWEST_TO_SPREAD * budget)))
+
+    def has_little(self) -> bool:
+        quick, bulk = (sum(line.values()) for line in self.waiting_tokens)
+        return bulk < 1 and quick < _LITTLE_TOKENS
 
     def retry(self, batch: Batch) -> None:
         """Puts back, at the front, the texts of a worker that died."""

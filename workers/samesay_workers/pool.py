@@ -24,8 +24,10 @@ Device = Literal["auto", "cpu", "cuda"]
 _CPU_TOKEN_BUDGET = 256  # larger batches are no cheaper a token, and hold queries up for longer
 _GPU_TOKEN_BUDGET = 16_384
 _MOST_DEFAULT_WORKERS = 16  # more than one front process can keep busy
+_BRIEF_SECONDS = 0.02
 _HUNG_SECONDS = 10
 _START_SECONDS = 30  # for a process, or for its first batch of a model
+_WATCH_SECONDS = 0.1
 _FAILURES_TO_GIVE_UP = 5
 _MEMORY = 0.95
 
@@ -83,16 +85,29 @@ class Pool:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def _dispatch(self) -> None:
-        while self._idle and (batch := self._queue.take(len(self._idle))):
+        while self._idle and not self._is_better_to_wait():
+            if not (batch := self._queue.take(len(self._idle))):
+                return
             worker = self._idle.pop()  # the last one used has the warmest CPU caches
             self._running[worker] = batch
             worker.send(batch.graph, batch.items)
             self.on_batch(len(batch.members))
 
+    def _is_better_to_wait(self) -> bool:
+        """The last free core is of more use to the front process than to a tiny batch."""
+        return (
+            len(self._idle) == 1
+            and any(
+                b.is_brief and w.busy_seconds < _BRIEF_SECONDS for w, b in self._running.items()
+            )
+            and self._queue.has_little()
+        )
+
     async def _watch(self) -> None:
         """A hung worker is killed, and then replaced like any other that dies."""
         while True:
-            await asyncio.sleep(1)
+            await asyncio.sleep(_WATCH_SECONDS)
+            self._dispatch()  # in case something waits for a batch that was not brief after all
             for worker, batch in self._running.items():
                 patience = _HUNG_SECONDS if worker.has_run(batch.graph) else _START_SECONDS
                 if worker.busy_seconds > patience * (1 + batch.deaths):

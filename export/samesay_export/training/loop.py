@@ -44,6 +44,7 @@ class Schedule:
     learning_rate: float
     seed: int
     noise: float = 0  # in the held-out figure: an earlier epoch must be better by more than this
+    closing_steps: float = 0  # how many steps' time the last measurements take
 
 
 def pick_device(name: str) -> torch.device:
@@ -86,7 +87,9 @@ class _Run(Generic[B]):
         self._weights = {name: p for name, p in model.named_parameters() if p.requires_grad}
         self._device = next(model.parameters()).device
         self._optimiser = torch.optim.AdamW(self._weights.values(), weight_decay=0.01, fused=True)
-        self._state: dict[str, Any] = {"epoch": 0, "step": 0, "checked": 0, "best": -math.inf}
+        self._state: dict[str, Any] = dict.fromkeys(
+            ("epoch", "step", "steps", "checked", "best"), 0
+        )
         self._state["spent"] = min(work.spent, _LAST_STEP / 2)  # before the first step
         if saved := work.load("state"):
             model.load_state_dict(saved.pop("weights"), strict=False)
@@ -116,7 +119,10 @@ class _Run(Generic[B]):
             # Dropout then falls the same way whether or not the run was resumed.
             torch.manual_seed(hash((seed, state["epoch"], state["step"])))
             state["step"] += 1
-            timed = (self._work.spent - state["spent"]) / (_LAST_STEP - state["spent"])
+            state["steps"] += 1
+            used = self._work.spent - state["spent"]
+            ending = min(used / state["steps"] * self._schedule.closing_steps, _LAST_STEP / 3)
+            timed = used / (_LAST_STEP - ending - state["spent"])
             progress = max((state["epoch"] + state["step"] / len(batches)) / epochs, timed)
             self._step(batch, min(progress, 1))
             if progress >= 1:

@@ -1,4 +1,4 @@
-"""BM25's loops over postings. The search is MaxScore (Turtle and Flood, 1995), a window at a time.
+"""BM25's loops over postings. The search is MaxScore, a window at a time.
 
 Once enough rows score well, a row that holds only the commonest terms can't beat them. Those terms'
 long lists are then no longer read, only searched for the rows that rarer terms bring up.

@@ -62,11 +62,13 @@ class Search:
 
         def search() -> list[Candidates]:
             view, count, allowed = self.view, self.top_k, self.allowed
+            # All the scans come first, since each empties the CPU's caches.
+            found = [view.nearest(vector, max(count, DEPTH), allowed) for vector in vectors.values]
             if method == "embedding":
-                return [recall.by_vector(view, vector, count, allowed) for vector in vectors.values]
+                return list(map(recall.by_vector, found))
             return [
-                recall.by_all_signals(view, query, vector, count, allowed, whitening)
-                for query, vector in zip(queries, vectors.values, strict=True)
+                recall.by_all_signals(view, *own, allowed, whitening)
+                for own in zip(queries, vectors.values, found, strict=True)
             ]
 
         return list(map(Recalled, await offload_if(self.slow, search), vectors.truncated))

@@ -15,7 +15,7 @@ from samesay_methods.segment import grams
 from samesay_methods.vector_signals import VECTOR_SIGNALS, vector_signals
 from samesay_methods.whitening import Whitening
 from samesay_methods.word_lists import STOP_WORDS
-from samesay_server.index.best import Mask
+from samesay_server.index.best import Best, Mask
 from samesay_server.index.bm25 import EVERY_ROW
 from samesay_server.index.vectors import MOST_EXACT_ROWS
 from samesay_server.index.view import View
@@ -94,8 +94,8 @@ def _by_bm25(rows: list[int], scores: Floats, full: float, spare: dict[int, floa
     return Candidates(rows, ("words",), scores[None] / full, raw_scores, crowding, spare)
 
 
-def by_vector(view: View, vector: Vectors, count: int, allowed: Mask) -> Candidates:
-    found, scores = view.nearest(vector, max(count, DEPTH), allowed)
+def by_vector(nearest: Best) -> Candidates:
+    found, scores = nearest
     rows, cosines = found.tolist(), [min(cosine, 1.0) for cosine in scores.tolist()]
     best, spare = cosines[:DEPTH], dict(zip(rows, cosines, strict=True))
     return Candidates(rows[:DEPTH], ("cosine",), np.array([best]), best, _crowding(best), spare)
@@ -105,12 +105,12 @@ def by_all_signals(
     view: View,
     query: Phrasing,
     vector: Vectors,
-    count: int,
+    by_vectors: Best,
     allowed: Mask,
     whitening: Whitening | None,
 ) -> Candidates:
     """The best entries by vectors, words and characters, each measured over all its phrasings."""
-    nearest, nearness = view.nearest(vector, max(count, DEPTH), allowed)
+    nearest, nearness = by_vectors
     if not len(nearest):
         return NO_CANDIDATES
     distinct = list(dict.fromkeys(query.words))

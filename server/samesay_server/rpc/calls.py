@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
+import random
 import re
-import secrets
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, NamedTuple
@@ -96,7 +96,9 @@ class Calls:
         """Raises CallError."""
         start, code = time.perf_counter(), "CANCELLED"
         given = request.headers.get(REQUEST_ID, "")
-        request_id = given if given and _PLAIN_ID.fullmatch(given) else secrets.token_hex(8)
+        request_id = (
+            given if given and _PLAIN_ID.fullmatch(given) else f"{random.getrandbits(64):016x}"
+        )
         telemetry.REQUEST_ID.set(request_id)
         try:
             if keys:

@@ -10,7 +10,7 @@ from samesay_methods.fusion import Vectors
 from samesay_methods.whitening import Whitening, fit_whitening
 from samesay_server.index.best import Mask
 from samesay_server.index.view import View
-from samesay_server.matching.recall import by_all_signals
+from samesay_server.matching.recall import DEPTH, by_all_signals
 from samesay_server.tuning.examples import Example
 from samesay_server.tuning.fitting import Trial
 
@@ -65,7 +65,8 @@ class Folds:
         view, trials = self.view, []
         for allowed, runs in self.runs(fold):
             for example, vector, relevant in runs:
-                found = by_all_signals(view, example.phrasing, vector, 1, allowed, whitening)
+                near = view.nearest(vector, DEPTH, allowed)
+                found = by_all_signals(view, example.phrasing, vector, near, allowed, whitening)
                 if len(found.rows):
                     trial = Trial(view, example.phrasing, allowed, found, relevant)
                     trials.append((example, trial))

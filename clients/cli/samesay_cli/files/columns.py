@@ -33,7 +33,7 @@ def folded(name: str) -> str:
 
 def likeliness(name: str, field: str) -> int | None:
     """0 for the field's likeliest name, and None if it is not one of its names."""
-    key = folded(name) if len(name) < 60 else ""
+    key = folded(name) if len(name) < 60 and not name.endswith(("?", "？")) else ""
     key = key.rstrip("0123456789") if field == "variants" else key
     return _NAMES[field].index(key) if key in _NAMES[field] else None
 

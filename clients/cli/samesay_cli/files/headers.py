@@ -22,8 +22,9 @@ def best_header(lines: Sequence[Line], named: Named, required: str) -> tuple[int
     scores = [len(own) * (required in own) for own in fields]
     best = max(scores, default=0)
     place = scores.index(best) if best else 0
-    # One name, far down a list of texts, is only one of those texts.
-    is_text = best == 1 and place > 2 and _filled(lines[place - 1]) >= _filled(lines[place])
+    # One name, below rows that look like data, is only data too.
+    is_like_the_last = place > 0 and _filled(lines[place - 1]) >= _filled(lines[place])
+    is_text = best == 1 and is_like_the_last and (place > 2 or _filled(lines[place]) > 1)
     return (0, 0) if is_text else (best, place)
 
 

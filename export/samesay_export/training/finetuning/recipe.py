@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 
 _PAPERS_RATE, _PAPERS_WIDTH = 2e-5, 768  # a narrower model takes a higher rate
 _NOISE_OF_ONE = 0.25  # the spread of one example's reciprocal rank
+_PLENTY = 2_000  # with fewer real examples, an encoder forgets more than it learns
 _EPOCHS: dict[Kind, int] = {"pair": 4, "encoder": 6}
 
 
@@ -58,8 +60,16 @@ def fine_tune(job: Job, client: Client, settings: Settings) -> Report:
     log.info("Training on %d real texts and %d reworded ones, with %d held out", *counts)
     rate = _PAPERS_RATE * _PAPERS_WIDTH / model.width
     noise = _NOISE_OF_ONE / math.sqrt(len(material.held_out))
+    closing = len(material.held_out) / 4  # twice, ten candidates each, with no backward pass
     epochs = settings.epochs or _EPOCHS[job.kind]
-    fit(model, lesson, Schedule(epochs, rate, settings.seed, noise), work)
+    is_scarce = job.kind == "encoder" and len(material.real) < _PLENTY
+    with model.averaged_with_start() if is_scarce else nullcontext():
+        fit(
+            model,
+            lesson,
+            Schedule(epochs, rate * (1 + is_scarce), settings.seed, noise, closing),
+            work,
+        )
     with torch.no_grad(), reduced_precision(device):
         after = lesson.figures(lesson.run)
     _export(model.cpu(), material, job, settings.out)

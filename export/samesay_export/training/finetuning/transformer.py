@@ -1,7 +1,8 @@
 """A checkpoint in torch, which reads and pools text just as its bundle will."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,14 @@ class Transformer(torch.nn.Module):
         passes = by_length([item.shape[1] for item in items], _TEXTS_PER_PASS)
         outputs = torch.cat([self._run([items[n] for n in numbers]) for numbers in passes])
         return outputs[np.argsort(np.concatenate(passes))]
+
+    @contextmanager
+    def averaged_with_start(self) -> Iterator[None]:
+        """Leaves each weight halfway back to where it was."""
+        starts = [(own, own.detach().clone()) for own in self.parameters() if own.requires_grad]
+        yield
+        for weight, start in starts:
+            weight.detach().lerp_(start, 0.5)
 
     def save(self, folder: Path) -> None:
         """As a checkpoint, with the base's tokenizer and pooling."""
