@@ -7,9 +7,10 @@ import argparse
 import asyncio
 import tempfile
 import time
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 
 import uvloop
 
@@ -23,47 +24,42 @@ from samesay_cli.tasks import Task, upload
 from samesay_server.models.roles import ENCODER_ROLES, ROLES
 from support.servers import Server
 
-CLIENTS = 8
-SLOW, MANY, FEW = 200, 2_000, 300  # calls: with a pair model, without, and from one client
-ALONE = {"embed": (1_000, FEW), "pairs": (100, 40)}  # calls from all clients, and from one
+CLIENTS, ROUNDS = 8, 3
+# Each run's call, clients, calls and first text. No two of one system share a text and a model.
+SHARED = {
+    "embed": ("embed", CLIENTS, 600, 1_200),
+    "embed, one": ("embed", 1, 150, 1_850),
+    "pairs": ("pairs", CLIENTS, 80, 1_000),
+    "pairs, one": ("pairs", 1, 30, 1_900),
+}
+THEIRS = SHARED | {
+    "rerank": ("rerank", CLIENTS, 200, 0),
+    "rerank, one": ("rerank", 1, 40, 1_000),
+    "fuse": ("fuse", CLIENTS, 1_000, 0),
+}
+OURS = {
+    "auto": ("auto", CLIENTS, 1_000, 0),
+    "auto, one": ("auto", 1, 150, 1_000),
+    **SHARED,
+    "sotm": ("sotm", CLIENTS, 200, 0),
+    "batch": ("batch", 2, 4, 2_000),
+}
+BATCH = 250
 
 
-def infinity_alone(peers, model, texts, call):
-    """Its best figures on any engine, and the engine that had the best throughput."""
-    runs, (many, few) = {}, ALONE[call]
+def fastest_engine(peers, model, texts, call):
+    rates = {}
     for engine in ENGINES:
         with infinity(peers, model, engine) as url:
-            job = {"encoder": url, "reranker": url, "queries": texts}
-            job["runs"] = [(call, CLIENTS, many // 2), (call, 1, few // 2)]
-            runs[engine] = loaded, single = peers.run("peers.assembled", job=job)
-        print(f"infinity {call}, {engine}: {loaded['per_second']:.1f}/s, {single['p50_ms']:.1f} ms")
-    engine = max(runs, key=lambda name: runs[name][0]["per_second"])
-    return (
-        engine,
-        runs[engine][0],
-        min((own[1] for own in runs.values()), key=lambda r: r["p50_ms"]),
-    )
+            runs = [(call, CLIENTS, SHARED[call][2] // 2, 0)]
+            job = {"encoder": url, "reranker": url, "queries": texts, "runs": runs}
+            rates[engine] = round(peers.run("peers.assembled", job=job)[0]["per_second"], 1)
+    print(f"infinity, {call} a second: {rates}")
+    return max(rates, key=rates.get)
 
 
-def peer_figures(peers, task, encoder, texts):
-    entries, figures, engines = [entry.text for entry in task.entries], {}, {}
-    for call, model in (("embed", encoder), ("pairs", ROLES["bert"].source)):
-        engines[call], *both = infinity_alone(peers, model, texts, call)
-        figures[call], figures[f"{call}, one"] = both
-    job = {"entries": entries, "queries": texts, "language": task.language}
-    with (
-        infinity(peers, encoder, engines["embed"]) as job["encoder"],
-        infinity(peers, ROLES["bert"].source, engines["pairs"]) as job["reranker"],
-    ):
-        job["runs"] = [("rerank", CLIENTS, SLOW), ("rerank", 1, 50), ("fuse", CLIENTS, MANY)]
-        runs = peers.run("peers.assembled", job=job)
-    figures |= dict(zip(("rerank", "rerank, one", "fuse"), runs, strict=True))
-    figures["paper"] = peers.run("peers.paper_stack", job=job | {"queries": texts[:SLOW]})
-    return figures
-
-
-async def load_samesay(address, texts, call, clients, calls, model=""):
-    found = {}
+async def load_samesay(address, texts, model, call, clients, calls, first):
+    found, texts = {}, texts[first:]
 
     async def send(number):
         client = connections[number % clients]
@@ -73,44 +69,84 @@ async def load_samesay(address, texts, call, clients, calls, model=""):
             ten = texts[10 * number : 10 * number + 10]
             await client.rank(ten[0], ten, "bert")
         elif call == "batch":
-            await client.collection("c").match_many(texts[250 * number :][:250], method="embedding")
+            await client.collection("c").match_many(
+                texts[BATCH * number :][:BATCH], method="embedding"
+            )
         else:
             hits = (await client.collection("c").match(texts[number], method=call)).hits
             found[number] = int(hits[0].id) if hits else -1
 
     connections = [samesay.AsyncClient(address) for _ in range(clients)]
-    await asyncio.gather(*(send(-number) for number in range(2, 2 + clients) if call != "batch"))
+    await asyncio.gather(*(client.list_models() for client in connections))
+    await asyncio.gather(*(send(-number) for number in range(2, 4) if call != "batch"))
+    await asyncio.sleep(call == "batch")  # bulk batches are small for a second after any query
     summary = await run_load(send, Load(clients, calls=calls))
     await asyncio.gather(*(client.close() for client in connections))
     assert not summary.errors, summary.errors
     return asdict(summary) | {"found": [found[n] for n in range(calls) if n in found]}
 
 
-def own_figures(task, encoder, texts):
-    """A new server for each run, so that no text has been seen."""
-    role, entries = ENCODER_ROLES[task.language], [entry.text for entry in task.entries]
-    runs = {
-        "auto": ("auto", CLIENTS, MANY),
-        "auto, one": ("auto", 1, FEW),
-        "sotm": ("sotm", CLIENTS, SLOW),
-        "batch": ("batch", 3, len(texts) // 250),
+def import_round(data, task, encoder, entries):
+    with Server(data) as server:
+        faq, start = server.client.create_collection("c", task.language), time.perf_counter()
+        upload(faq, [samesay.Entry(str(row), text) for row, text in enumerate(entries)])
+        rate = len(entries) / (time.perf_counter() - start)
+    limit = encoder_limit.texts_per_second(encoder, entries)
+    return {"import": {"per_second": rate}, "import limit": {"per_second": limit}}
+
+
+def own_round(data, role, texts):
+    """On a new server, so that no text has been seen."""
+    with Server(data) as server:
+        figures = {
+            name: uvloop.run(load_samesay(server.address, texts, role, *run))
+            for name, run in OURS.items()
+        }
+    figures["batch"]["per_second"] *= BATCH
+    return figures | {
+        "limit": {"per_second": encoder_limit.texts_per_second(ROLES[role].source, texts)}
     }
-    for call, (many, few) in ALONE.items():
-        runs |= {call: (call, CLIENTS, many, role), f"{call}, one": (call, 1, few, role)}
-    figures = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        with Server(data := Path(scratch, "data")) as server:
-            faq = server.client.create_collection("c", task.language)
-            start = time.perf_counter()
-            upload(faq, [samesay.Entry(str(row), text) for row, text in enumerate(entries)])
-            figures["import"] = {"per_second": len(entries) / (time.perf_counter() - start)}
-        figures["import limit"] = {"per_second": encoder_limit.texts_per_second(encoder, entries)}
-        figures["limit"] = {"per_second": encoder_limit.texts_per_second(encoder, texts)}
-        for name, run in runs.items():
-            with Server(data) as server:
-                figures[name] = uvloop.run(load_samesay(server.address, texts, *run))
-    figures["batch"]["per_second"] *= 250
-    return figures
+
+
+def measure(peers, task, texts, scratch):
+    """The systems take turns, since the machine's speed drifts. Each figure is a median."""
+    role, entries = ENCODER_ROLES[task.language], [entry.text for entry in task.entries]
+    models = {"embed": ROLES[role].source, "pairs": ROLES["bert"].source}
+    job = {"entries": entries, "queries": texts, "language": task.language}
+    job |= {"runs": list(THEIRS.values()), "vectors": str(scratch / "vectors.npy")}
+    ours, theirs = [], []
+    with ExitStack() as stack:
+        if peers:
+            engines = {
+                call: fastest_engine(peers, model, texts, call) for call, model in models.items()
+            }
+            job["encoder"], job["reranker"] = (
+                stack.enter_context(infinity(peers, models[call], engines[call])) for call in models
+            )
+        for number in range(ROUNDS):
+            imported = import_round(scratch / str(number), task, models["embed"], entries)
+            theirs.append(
+                dict(zip(THEIRS, peers.run("peers.assembled", job=job), strict=True))
+                if peers
+                else {}
+            )
+            ours.append(imported | own_round(scratch / str(number), role, texts))
+    ours, theirs = _medians(ours), _medians(theirs)
+    if peers:
+        theirs["paper"] = peers.run("peers.paper_stack", job=job | {"queries": texts[:200]})
+    return ours, theirs | {name: ours[name] for name in ("limit", "import limit")}
+
+
+def _medians(rounds):
+    return {
+        name: first
+        | {
+            key: median(own[name][key] for own in rounds)
+            for key in ("per_second", "p50_ms")
+            if key in first
+        }
+        for name, first in rounds[0].items()
+    }
 
 
 # The work, our run, the other's run, and who that is.
@@ -171,16 +207,14 @@ def main():
     parser.add_argument("--alone", action="store_true", help="run no peers")
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
-    peers, results = Environment(arguments.peers), {}
+    peers, results = None if arguments.alone else Environment(arguments.peers), {}
+    if peers:
+        peers.install()
     for task in map(Task.read, arguments.tasks):
         queries = list({query.text: query for query in task.queries if query.relevant}.values())
         texts = [query.text for query in queries]
-        encoder, theirs = ROLES[ENCODER_ROLES[task.language]].source, {}
-        if not arguments.alone:
-            peers.install()
-            theirs = peer_figures(peers, task, encoder, texts)
-        ours = own_figures(task, encoder, texts)
-        theirs |= {name: ours[name] for name in ("limit", "import limit")}
+        with tempfile.TemporaryDirectory() as scratch:
+            ours, theirs = measure(peers, task, texts, Path(scratch))
         report(task, queries, ours, theirs)
         results[task.name] = ours, theirs
     if arguments.plot:

@@ -25,7 +25,7 @@ from samesay_cli.tasks import Task
 from samesay_methods import metrics
 
 SWEEP = (1, 3, 5, 10, 20, 50)
-SWEEP_QUERIES = 300
+SWEEP_QUERIES = 200
 ALONE_QUERIES = 50
 TIMED_QUERIES = 200
 
@@ -90,13 +90,16 @@ def reranked(name, client, model, candidates, queries):
     return row(name, *timed(ask, queries))
 
 
-def sweep(client, faq, task, model, queries):
+def sweep(client, faq, model, queries):
     for s in SWEEP:
 
         def recall(text, s=s):
             return faq.match(text, s, "bm25", skip_cache=True).hits
 
         yield reranked(f"sotm, s = {s}", client, model, recall, queries[:SWEEP_QUERIES])
+
+
+def alone(client, faq, task, model, queries):
     few = queries[:ALONE_QUERIES]
     yield measured("sotm", faq, "sotm", few)
     yield reranked("the pair model alone", client, model, lambda _: task.entries, few)
@@ -112,7 +115,8 @@ def main():
     parser.add_argument("--limit", type=int, help="measure this many queries")
     parser.add_argument("--half", action="store_true", help="measure as --labels does")
     parser.add_argument("--stock", action="store_true", help="also measure the stock models")
-    parser.add_argument("--sweep", action="store_true", help="also sweep s, up to all entries")
+    parser.add_argument("--sweep", action="store_true", help="also sweep s")
+    parser.add_argument("--alone", action="store_true", help="also score all entries as pairs")
     arguments = parser.parse_args()
     task, data = Task.read(arguments.task), arguments.data
     labelled, queries = halves(task) if arguments.labels or arguments.half else ([], task.queries)
@@ -137,7 +141,9 @@ def main():
         methods = ["sotm"] * ("bert" in models) + ["embedding"] * ("encoder" in models) + ["auto"]
         rows += [measured(f"{method}, fine-tuned", faq, method, queries) for method in methods]
         if arguments.sweep:
-            rows += sweep(client, faq, task, models["bert"], queries)
+            rows += sweep(client, faq, models["bert"], queries)
+        if arguments.alone:
+            rows += alone(client, faq, task, models["bert"], queries)
     header = "queries", "P@1", "P@3", "P@5", "precision", "coverage", "mean ms", "variation"
     print_table((task.name, *header), rows)
 

@@ -6,6 +6,7 @@ import json
 import sys
 from collections import Counter
 from dataclasses import asdict
+from pathlib import Path
 
 import aiohttp
 import numpy as np
@@ -38,8 +39,10 @@ class Stack:
 
         faiss.omp_set_num_threads(1)
         self._entries, self._lexical = entries, Lexical(entries, self._job["language"])
-        parts = (self.embed(entries[n : n + 500]) for n in range(0, len(entries), 500))
-        vectors = np.concatenate(await asyncio.gather(*parts))
+        if not (file := Path(self._job["vectors"])).exists():
+            parts = (self.embed(entries[n : n + 500]) for n in range(0, len(entries), 500))
+            np.save(file, np.concatenate(await asyncio.gather(*parts)))
+        vectors = np.load(file)
         self._vectors = faiss.IndexFlatIP(vectors.shape[1])
         self._vectors.add(vectors)
 
@@ -53,8 +56,8 @@ class Stack:
         return rows[await self.rerank(text, [self._entries[row] for row in rows]) if rerank else 0]
 
 
-async def measure(stack, texts, call, clients, calls):
-    found = {}
+async def measure(stack, texts, call, clients, calls, first):
+    found, texts = {}, texts[first:]
 
     async def send(number):
         if call == "embed":
@@ -64,7 +67,7 @@ async def measure(stack, texts, call, clients, calls):
         else:
             found[number] = await stack.match(texts[number], rerank=call == "rerank")
 
-    await asyncio.gather(*(send(-number) for number in range(2, 2 + clients)))  # warms up
+    await asyncio.gather(*(send(-number) for number in range(2, 4)))  # warms up
     summary = await run_load(send, Load(clients, calls=calls))
     return asdict(summary) | {"found": [found[n] for n in range(calls) if n in found]}
 

@@ -29,6 +29,7 @@ _INPUTS = {
 }
 _MASKED = -30_000.0  # fits fp16
 _INT8_MAX = 127
+_DEEPEST_ACTIVATION = np.float32(0.171)  # GELU never falls further below zero
 _ZERO_POINT = np.uint8(128)
 _NEGATIVE_LABEL = re.compile(r"no|neg|dis|diff|un|ir|false", re.IGNORECASE)
 
@@ -102,7 +103,7 @@ class _BertGraph:
         attended = self._affine(context, weight, bias + weight @ value_bias)
         hidden = self._layer_norm(op("Add", attended, hidden), f"{name}.attention.output.LayerNorm")
         inner = self._activation(hidden, *self._dense(f"{name}.intermediate.dense"))
-        output = self._affine(inner, *self._dense(f"{name}.output.dense"))
+        output = self._affine(inner, *self._dense(f"{name}.output.dense"), is_activated=True)
         return self._layer_norm(op("Add", output, hidden), f"{name}.output.LayerNorm")
 
     def _attention(self, hidden: str, name: str, first_only: bool) -> tuple[str, Weights]:
@@ -128,18 +129,20 @@ class _BertGraph:
         function = self._config["hidden_act"]
         if function == "relu":
             return self._op("Relu", self._affine(hidden, weight, bias))
-        operator = "com.microsoft.BiasGelu" if function == "gelu" else "com.microsoft.FastGelu"
-        return self._op(operator, self._product(hidden, weight), bias.astype(self._float))
+        approximate = "none" if function == "gelu" else "tanh"
+        return self._op("Gelu", self._affine(hidden, weight, bias), approximate=approximate)
 
-    def _affine(self, rows: str, weight: Weights, bias: Weights) -> str:
-        return self._op("Add", self._product(rows, weight), bias.astype(self._float))
+    def _affine(self, rows: str, weight: Weights, bias: Weights, is_activated: bool = False) -> str:
+        return self._op("Add", self._product(rows, weight, is_activated), bias.astype(self._float))
 
-    def _product(self, rows: str, weight: Weights) -> str:
+    def _product(self, rows: str, weight: Weights, is_activated: bool = False) -> str:
         op = self._op
         if not self._quantised:
             return op("MatMul", rows, weight.T.astype(self._float))
         # A scale for each token: one for a whole batch would let texts change each other's scores.
-        largest = op("ReduceMax", op("Abs", rows), [1], keepdims=0)
+        largest = op("ReduceMax", rows if is_activated else op("Abs", rows), [1], keepdims=0)
+        if is_activated:  # which saves a pass over the widest rows
+            largest = op("Max", largest, _DEEPEST_ACTIVATION)
         scales = op("Mul", largest, np.float32(1 / _INT8_MAX))
         levels = op("QuantizeLinear", rows, scales, self._zero_points, axis=0)
         weight_levels, weight_scales = _quantise(weight.T, axis=0)

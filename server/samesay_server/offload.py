@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -15,11 +16,16 @@ IS_BULK: ContextVar[bool] = ContextVar("is_bulk", default=False)
 _SHORT_CHARACTERS = 1_000
 _SLICE = 128
 _SLICES_AT_ONCE = 3
+_bulk_thread = ThreadPoolExecutor(1)  # more would only fight over the GIL
 
 
 async def offload_if(slow: bool, work: Callable[[], T]) -> T:
     """Quick work runs in place, since a trip to a thread would cost more than it does."""
-    return await asyncio.to_thread(work) if slow else work()
+    if not slow:
+        return work()
+    if IS_BULK.get():
+        return await asyncio.get_running_loop().run_in_executor(_bulk_thread, work)
+    return await asyncio.to_thread(work)
 
 
 def is_long(texts: Iterable[str]) -> bool:

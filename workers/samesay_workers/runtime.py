@@ -29,7 +29,10 @@ def open_session(graph: Path, gpu: int | None = None, unsigned: bool = False) ->
             graph,
             options,
             providers=["CPUExecutionProvider"],
-            disabled_optimizers=["SkipLayerNormFusion"],  # slower on a CPU than its parts
+            disabled_optimizers=[
+                "SkipLayerNormFusion",
+                "BiasGeluFusion",
+            ],  # slower than their parts
         )
     if CUDA not in ort.get_available_providers():
         raise DeviceError(
