@@ -79,7 +79,7 @@ async def load_samesay(address, texts, model, call, clients, calls, first):
     connections = [samesay.AsyncClient(address) for _ in range(clients)]
     await asyncio.gather(*(client.list_models() for client in connections))
     await asyncio.gather(*(send(-number) for number in range(2, 4) if call != "batch"))
-    await asyncio.sleep(call == "batch")  # bulk batches are small for a second after any query
+    await asyncio.sleep(call == "batch")  # bulk batches are small for a moment after any query
     summary = await run_load(send, Load(clients, calls=calls))
     await asyncio.gather(*(client.close() for client in connections))
     assert not summary.errors, summary.errors

@@ -97,7 +97,7 @@ metadata:
 spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: samesay}
   minReplicas: 3
-  maxReplicas: 30
+  maxReplicas: 50
   metrics:
     - type: Resource
       resource:
