@@ -52,8 +52,9 @@ def test_a_dump_restores_entries_settings_and_tuning_exactly(
         "synonyms": [["x", "y"]],
         "pair_model": "tiny-pair",
     }
-    faq = make_collection(odd, *texts, encoder="tiny-encoder", **settings)
-    faq.tune([(f"{text} please", [str(n)]) for n, text in enumerate(texts, 1)])
+    entries = [samesay.Entry(f"{n:02}", text) for n, text in enumerate(texts)]
+    faq = make_collection(odd, *entries, encoder="tiny-encoder", **settings)
+    faq.tune([(f"{entry.text} please", [entry.id]) for entry in entries])
     run("dump", "--collection", faq.name, "--out", "all.jsonl.gz")
     run("import", "all.jsonl.gz", "--collection", name)
     copy = client.collection(name)
