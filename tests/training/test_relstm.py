@@ -125,11 +125,11 @@ def test_a_server_gives_starting_vectors_and_a_teacher(folder, server, tmp_path)
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("a\tb\t1\nc\td\tmaybe\n", "line 2: the label is 'maybe'; it must be 0 or 1"),
-        ("a\tb\t1\nc\td\t2\n", "line 2: the label is '2'"),
-        ("a\tb\t1\n\td\t0\n", "line 2: text_a is blank"),
-        ("a\tb\t1\nc\td\t0\n", "has 2 pairs; training needs 50"),
-        ("a\tb\t1\n" * 60, "has 0 pairs with the label 0"),
+        ("x\ty\t1\nc\td\tmaybe\n", "line 2: the label is 'maybe'; it must be 0 or 1"),
+        ("x\ty\t1\nc\td\t2\n", "line 2: the label is '2'"),
+        ("x\ty\t1\n\td\t0\n", "line 2: text_a is blank"),
+        ("x\ty\t1\nc\td\t0\n", "has 2 pairs; training needs 50"),
+        ("x\ty\t1\n" * 60, "has 0 pairs with the label 0"),
     ],
 )
 def test_a_bad_pair_file_is_refused_before_training(tmp_path, rows, message):
