@@ -18,7 +18,8 @@ _LIKE_AN_ID = re.compile(r"[\w.#-]{1,40}", re.ASCII)
 
 def best_header(lines: Sequence[Line], named: Named, required: str) -> tuple[int, int]:
     """How many fields the best header names, and its place. It must name the required one."""
-    fields = (named(line.cells) for line in lines[:_MOST_TITLE_LINES])
+    rows = (line.cells for line in lines[:_MOST_TITLE_LINES])
+    fields = (named(cells) if {"0", "1"}.isdisjoint(cells) else set() for cells in rows)  # labels
     scores = [len(own) * (required in own) for own in fields]
     best = max(scores, default=0)
     place = scores.index(best) if best else 0
