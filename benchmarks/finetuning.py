@@ -71,7 +71,7 @@ def row(name, ranks, times, decisions=("-", "-")):
 
 def measured(name, faq, method, queries):
     results = faq.match_many((query.text for query in queries), method=method)
-    outcomes = list(map(outcome_of, queries, results))
+    outcomes = list(map(outcome_of, queries, results, strict=True))
     figures = metrics.decision_figures(outcomes)
     _, times = timed(
         lambda text: [hit.id for hit in faq.match(text, method=method, skip_cache=True).hits],

@@ -14,15 +14,15 @@ import torch
 
 from samesay_cli.files.labelled import read_pairs
 from samesay_cli.output import print_figures, print_table, show_export_progress
-from samesay_export.training.loop import Schedule, by_length, fit
-from samesay_export.training.relstm import recipe
-from samesay_export.training.relstm.lesson import logits_of
-from samesay_export.training.runs import Settings
-from samesay_export.training.workspace import Workspace
 from samesay_methods.metrics import pair_figures
-from samesay_workers.bundle import GRAPH
-from samesay_workers.relstm import padded, run_relstm
-from samesay_workers.runtime import open_session
+from samesay_models.bundle import GRAPH
+from samesay_models.relstm import padded, run_relstm
+from samesay_models.runtime import open_session
+from samesay_training.loop import Schedule, by_length, fit
+from samesay_training.relstm import recipe
+from samesay_training.relstm.lesson import logits_of
+from samesay_training.runs import Settings
+from samesay_training.workspace import Workspace
 
 DEFAULT = recipe.PRESETS["default"]
 PAPERS_FORM = replace(DEFAULT, shape=replace(DEFAULT.shape, refined=False))

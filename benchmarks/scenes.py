@@ -123,4 +123,4 @@ async def outcomes(engine, scene, weights):
     results = await engine.matcher.match(
         view, [query.text for query in queries], Options(10, skip_cache=True), weights
     )
-    return list(map(outcome_of, queries, results))
+    return list(map(outcome_of, queries, results, strict=True))

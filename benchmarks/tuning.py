@@ -18,7 +18,9 @@ KEYS = ("p_at_1", "precision", "coverage", "calibration_error")
 
 
 def figures(collection, queries):
-    outcomes = list(map(outcome_of, queries, collection.match_many(q.text for q in queries)))
+    outcomes = list(
+        map(outcome_of, queries, collection.match_many(q.text for q in queries), strict=True)
+    )
     return metrics.ranking_figures(outcomes) | metrics.decision_figures(outcomes)
 
 

@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t samesay .
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 COPY . /source
 RUN python -m venv /opt/samesay \
     && /opt/samesay/bin/pip install --no-cache-dir "/source[http,postgres]"
@@ -10,7 +10,7 @@ RUN samesay export sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 -
     && samesay export cross-encoder/mmarco-mMiniLMv2-L12-H384-v1 --out /models/bert \
     && chmod -R a+rX /models
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 COPY --from=build /opt/samesay /opt/samesay
 COPY --from=build /models /models
 RUN useradd --uid 10001 --home-dir /data samesay && install -d -o samesay -m 700 /data

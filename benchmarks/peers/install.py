@@ -14,7 +14,7 @@ class Environment:
         self.folder = folder.expanduser().absolute()
         self.python = self.folder / "bin/python"
         # For `samesay_cli.load`, so that every system is loaded and timed by the same code.
-        path = os.pathsep.join(map(str, (HERE.parent, HERE.parents[1] / "clients/cli")))
+        path = os.pathsep.join(map(str, (HERE.parent, HERE.parents[1] / "cli")))
         self.variables = os.environ | {
             "PYTHONPATH": path,
             "DO_NOT_TRACK": "1",

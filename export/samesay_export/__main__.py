@@ -11,7 +11,7 @@ from typing import cast
 
 from samesay_export.errors import ExportError
 from samesay_export.export import export
-from samesay_workers.bundle import Precision
+from samesay_models.bundle import Precision
 
 if __name__ == "__main__":
     source, out, precision = sys.argv[1:]

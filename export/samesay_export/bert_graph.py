@@ -15,7 +15,7 @@ from onnx import TensorProto
 from samesay_export.builder import GraphBuilder
 from samesay_export.checkpoint import Checkpoint, first_position
 from samesay_export.errors import ExportError
-from samesay_workers.bundle import Precision
+from samesay_models.bundle import Precision
 
 Weights = NDArray[np.float32]
 
@@ -192,4 +192,4 @@ class _BertGraph:
 def _quantise(matrix: Weights, axis: int) -> tuple[NDArray[np.int8], Weights]:
     """Symmetric int8 levels, and a scale for each line along `axis`."""
     scales = np.maximum(np.abs(matrix).max(axis=axis, keepdims=True), 1e-12) / _INT8_MAX
-    return np.rint(matrix / scales).astype(np.int8), scales
+    return np.rint(matrix / scales).astype(np.int8), scales.astype(np.float32)

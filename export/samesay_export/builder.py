@@ -28,7 +28,7 @@ class GraphBuilder:
 
     def scan(
         self,
-        step: "GraphBuilder",
+        step: GraphBuilder,
         states: Mapping[str, tuple[str, str]],
         sequences: Mapping[str, str],
         output: str,

@@ -15,7 +15,7 @@ from tokenizers import BertWordPieceTokenizer, Tokenizer, normalizers
 
 from samesay_export.errors import ExportError
 from samesay_export.writing import fingerprint
-from samesay_workers.bundle import Kind
+from samesay_models.bundle import Kind
 
 Head = Literal["mean", "cls", "classifier"]
 

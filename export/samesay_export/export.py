@@ -10,11 +10,11 @@ from samesay_export.bert_graph import build_graph
 from samesay_export.checkpoint import Checkpoint, read_checkpoint
 from samesay_export.source import fetch
 from samesay_export.writing import PROBE_PAIRS, check_unused, save_graph, save_manifest, staged
-from samesay_workers import bundle
-from samesay_workers.bert import run_bert
-from samesay_workers.bundle import Bundle, Manifest, Precision
-from samesay_workers.runtime import open_session, save_prepacked
-from samesay_workers.tokens import TokenReader, Tokens
+from samesay_models import bundle
+from samesay_models.bert import run_bert
+from samesay_models.bundle import Bundle, Manifest, Precision
+from samesay_models.runtime import open_session, save_prepacked
+from samesay_models.tokens import TokenReader, Tokens
 
 log = logging.getLogger(__name__)
 

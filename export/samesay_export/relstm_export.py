@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from samesay_export.relstm_graph import build_relstm_graph
 from samesay_export.writing import PROBE_PAIRS, fingerprint, save_graph, save_manifest, staged
-from samesay_workers import bundle
-from samesay_workers.relstm import run_relstm
-from samesay_workers.runtime import open_session
-from samesay_workers.tokens import Tokens
-from samesay_workers.words import WordReader
+from samesay_models import bundle
+from samesay_models.relstm import run_relstm
+from samesay_models.runtime import open_session
+from samesay_models.tokens import Tokens
+from samesay_models.words import WordReader
 
 
 def export_relstm(

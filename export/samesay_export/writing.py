@@ -12,7 +12,7 @@ import onnx
 from numpy.typing import NDArray
 
 from samesay_export.errors import ExportError
-from samesay_workers import bundle
+from samesay_models import bundle
 
 PROBE_PAIRS = (
     ("how do i change my delivery address?", "can the parcel be sent somewhere else?"),

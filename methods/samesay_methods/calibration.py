@@ -64,7 +64,9 @@ class Calibration(BaseModel, frozen=True):
 
 
 def _chance(weights: Mapping[str, float], evidence: Evidence) -> float:
-    logit = sum(map(operator.mul, weights.values(), map(evidence.__getitem__, weights)))
+    logit = sum(
+        map(operator.mul, weights.values(), map(evidence.__getitem__, weights), strict=True)
+    )
     return float(1 + math.tanh(logit / 2)) / 2
 
 

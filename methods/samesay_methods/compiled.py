@@ -4,11 +4,9 @@ Each is compiled as its module loads, or read from Numba's cache, so that no que
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _TYPES = {int: numba.int64, float: numba.float64, bool: numba.boolean}
 
@@ -18,7 +16,7 @@ def array(dtype: str, dimensions: int = 1) -> Any:
     return numba.types.Array(getattr(numba, dtype), dimensions, "C", readonly=True)
 
 
-def compiled(*argument_types: Any, **options: Any) -> Callable[[F], F]:
+def compiled[F: Callable[..., Any]](*argument_types: Any, **options: Any) -> Callable[[F], F]:
     """With no types, the function is compiled into each compiled function that calls it."""
     types = tuple(_TYPES.get(kind, kind) for kind in argument_types)
     options |= {"cache": True, "error_model": "numpy"}

@@ -22,7 +22,7 @@ class Texts:
     sizes: Ids
 
     @classmethod
-    def of(cls, texts: Sequence[Sequence[int]]) -> "Texts":
+    def of(cls, texts: Sequence[Sequence[int]]) -> Texts:
         ids = np.array([word for text in texts for word in text], np.int64)
         return cls(ids, np.array([len(text) for text in texts], np.int64))
 

@@ -2,13 +2,10 @@
 
 import functools
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
-
-A = TypeVar("A", bound=Hashable)
-R = TypeVar("R")
+from typing import Any
 
 
-def memoised_if_short(
+def memoised_if_short[R, A: Hashable](
     count: int, size: Callable[[Any], int] = len, longest: int = 40
 ) -> Callable[[Callable[[A], R]], Callable[[A], R]]:
     def decorate(function: Callable[[A], R]) -> Callable[[A], R]:

@@ -57,7 +57,7 @@ def grams(normalised: str) -> list[str]:
     for han, other in _PIECE.findall(normalised):
         if han:
             found.extend(han)
-            found.extend(map(str.__add__, han, han[1:]))
+            found.extend(map(str.__add__, han, han[1:], strict=False))
         else:
             found.extend(_trigrams(other))
     return found

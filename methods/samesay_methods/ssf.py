@@ -103,7 +103,7 @@ def indexed_links(a: Mapping[str, Neighbours], b: Sequence[str], b_rows: Sequenc
 
 
 def similar_in(
-    index: "faiss.Index", vectors: Vectors
+    index: faiss.Index, vectors: Vectors
 ) -> tuple[NDArray[np.int64], Vectors, NDArray[np.int64]]:
     """Where each vector's run starts, and the dot products and rows of all that are similar."""
     starts, dots, rows = index.range_search(vectors, THRESHOLD - 1)  # FAISS's bound is strict

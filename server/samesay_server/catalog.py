@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 from samesay.checks import check_choice
@@ -18,8 +18,6 @@ from samesay_server.store.store import Store
 from samesay_server.views import Views
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 
 class Catalog:
@@ -138,7 +136,7 @@ class Catalog:
         encoder = await self._models.recorded(settings.encoder)
         return await prepare(entries, glossary, encoder, stored)
 
-    async def commit(self, name: str, write: Callable[[], T]) -> T:
+    async def commit[T](self, name: str, write: Callable[[], T]) -> T:
         """Shielded: a caller who hangs up must not leave a commit that queries can't see."""
 
         async def commit_and_show() -> T:

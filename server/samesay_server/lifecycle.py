@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import prometheus_client
 
 from samesay.errors import Error, FailedPreconditionError
+from samesay_models.errors import DeviceError
 from samesay_server.engine import Engine, open_engine
 from samesay_server.folder import DataFolder
 from samesay_server.rpc.access import Keys
@@ -21,7 +22,7 @@ from samesay_server.rpc.calls import Calls
 from samesay_server.rpc.grpc_server import DRAIN_SECONDS, GrpcServer, busy_port
 from samesay_server.settings import Settings, split_address
 from samesay_server.telemetry import EngineCollector
-from samesay_workers.errors import DeviceError, WorkerError
+from samesay_workers.errors import WorkerError
 
 if TYPE_CHECKING:
     from samesay_server.rpc.http_server import HttpServer
@@ -97,7 +98,7 @@ async def _show_health(engine: Engine, servers: Sequence[GrpcServer]) -> None:
         await server.set_ready(engine.pool.alive > 0)
 
 
-def _http_server(calls: Calls, keys: Keys | None, settings: Settings) -> "HttpServer":
+def _http_server(calls: Calls, keys: Keys | None, settings: Settings) -> HttpServer:
     try:
         from samesay_server.rpc.http_server import HttpServer
     except ModuleNotFoundError as error:

@@ -5,10 +5,6 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
-from typing import TypeVar
-
-A = TypeVar("A")
-T = TypeVar("T")
 
 IS_BULK: ContextVar[bool] = ContextVar("is_bulk", default=False)
 """Whether this task's model runs should wait behind those of single queries."""
@@ -19,7 +15,7 @@ _SLICES_AT_ONCE = 3
 _bulk_thread = ThreadPoolExecutor(1)  # more would only fight over the GIL
 
 
-async def offload_if(slow: bool, work: Callable[[], T]) -> T:
+async def offload_if[T](slow: bool, work: Callable[[], T]) -> T:
     """Quick work runs in place, since a trip to a thread would cost more than it does."""
     if not slow:
         return work()
@@ -32,7 +28,7 @@ def is_long(texts: Iterable[str]) -> bool:
     return sum(len(text) + 10 for text in texts) > _SHORT_CHARACTERS
 
 
-async def in_slices(
+async def in_slices[A, T](
     work: Callable[[Sequence[A]], Awaitable[list[T]]], items: Sequence[A]
 ) -> list[T]:
     """A few at a time, so that Python and the workers overlap, and memory stays bounded.

@@ -2,12 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Once(Generic[T]):
+class Once[T]:
     def __init__(self) -> None:
         self.done: dict[str, T] = {}
         self._running: dict[str, asyncio.Task[T]] = {}

@@ -57,7 +57,7 @@ class CollectionSettings(BaseModel, frozen=True):
     tuning: Tuning | None = None
     switch: Switch | None = None
 
-    def changed(self, values: Mapping[str, Any]) -> "CollectionSettings":
+    def changed(self, values: Mapping[str, Any]) -> CollectionSettings:
         """A value of None goes back to its default."""
         fields = {**dict(self), **values}
         return CollectionSettings(**{key: v for key, v in fields.items() if v is not None})
@@ -71,7 +71,7 @@ class CollectionSettings(BaseModel, frozen=True):
     def glossary(self) -> Glossary:
         return _glossary(self.terms, self.synonyms, self.stop_words)
 
-    def reads_like(self, other: "CollectionSettings") -> bool:
+    def reads_like(self, other: CollectionSettings) -> bool:
         """Whether entries prepared under these settings are valid under the others."""
         fields = ("encoder", "terms", "synonyms", "stop_words")
         return all(getattr(self, field) == getattr(other, field) for field in fields)

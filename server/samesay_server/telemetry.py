@@ -56,7 +56,7 @@ class Stopwatch:
 class EngineCollector:
     """Reads what the pool and the cache count anyway, when Prometheus asks."""
 
-    def __init__(self, pool: "Pool", cache: "Cache") -> None:
+    def __init__(self, pool: Pool, cache: Cache) -> None:
         self._pool, self._cache = pool, cache
 
     def collect(self) -> Iterator[Metric]:

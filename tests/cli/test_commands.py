@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from samesay_workers.bundle import Bundle
+from samesay_models.bundle import Bundle
 from support.checkpoints import make_checkpoint
 from support.servers import ROOT, SAMPLE, run_command
 

@@ -10,11 +10,11 @@ from samesay_export.errors import ExportError
 from samesay_export.export import export
 from samesay_export.source import fetch
 from samesay_methods.logistic import sigmoid
-from samesay_workers.bert import run_bert
-from samesay_workers.bundle import GRAPH, TOKENIZER, Bundle
-from samesay_workers.errors import BundleError
-from samesay_workers.runtime import open_session
-from samesay_workers.tokens import TokenReader
+from samesay_models.bert import run_bert
+from samesay_models.bundle import GRAPH, TOKENIZER, Bundle
+from samesay_models.errors import BundleError
+from samesay_models.runtime import open_session
+from samesay_models.tokens import TokenReader
 from support.checkpoints import (
     CONFIGS,
     POSITIONS,

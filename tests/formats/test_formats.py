@@ -8,8 +8,8 @@ import pytest
 
 import samesay
 import samesay_server
-from samesay_workers.bundle import MANIFEST, Bundle
-from samesay_workers.errors import BundleError
+from samesay_models.bundle import MANIFEST, Bundle
+from samesay_models.errors import BundleError
 from support.servers import run_command
 
 HERE = Path(__file__).parent

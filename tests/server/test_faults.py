@@ -17,8 +17,8 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 import samesay
 from samesay import limits
 from samesay.v1 import index_pb2, match_pb2
+from samesay_models.bundle import WEIGHTS
 from samesay_server.rpc.lobby import Lobby
-from samesay_workers.bundle import WEIGHTS
 from support import faults
 from support.checkpoints import make_checkpoint
 from support.redis_server import RedisServer

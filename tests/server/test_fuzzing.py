@@ -18,9 +18,9 @@ from samesay_cli.files.dumps import Dump, read_dump
 from samesay_cli.files.entries import read_entries
 from samesay_cli.files.labelled import read_pairs, read_queries
 from samesay_cli.files.results import write_results
+from samesay_models.bundle import MANIFEST, Bundle
+from samesay_models.errors import BundleError
 from samesay_server.rpc.calls import CALLS
-from samesay_workers.bundle import MANIFEST, Bundle
-from samesay_workers.errors import BundleError
 from support.servers import SAMPLE, Server
 
 CLEAR = {"OK", "INVALID_ARGUMENT", "NOT_FOUND", "ALREADY_EXISTS", "FAILED_PRECONDITION"}

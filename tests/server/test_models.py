@@ -5,9 +5,9 @@ import shutil
 import numpy as np
 import pytest
 
+from samesay_models.bundle import MANIFEST, PROBE_OUTPUTS
+from samesay_models.errors import BundleError
 from samesay_server.models.loading import load_model
-from samesay_workers.bundle import MANIFEST, PROBE_OUTPUTS
-from samesay_workers.errors import BundleError
 from samesay_workers.pool import open_pool
 from support.checkpoints import add_sentence_settings, make_checkpoint
 from support.servers import Server

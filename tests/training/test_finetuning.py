@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 import samesay
-from samesay_export.training.finetuning.rewording import Rewording, find_synonyms, masked
-from samesay_export.training.finetuning.transformer import Transformer
-from samesay_export.training.loop import Schedule, fit
-from samesay_export.training.runs import Settings
-from samesay_export.training.workspace import Workspace
 from samesay_methods.normalise import digest_of
-from samesay_workers.bundle import Bundle
+from samesay_models.bundle import Bundle
+from samesay_training.finetuning.rewording import Rewording, find_synonyms, masked
+from samesay_training.finetuning.transformer import Transformer
+from samesay_training.loop import Schedule, fit
+from samesay_training.runs import Settings
+from samesay_training.workspace import Workspace
 from support.checkpoints import add_sentence_settings, make_checkpoint
 from support.servers import run_command
 from support.topics import OPENINGS, SUBJECTS, question, write_pairs

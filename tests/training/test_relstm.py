@@ -8,16 +8,16 @@ import torch
 
 import samesay
 from samesay_cli.files.labelled import read_pairs
-from samesay_export.training.relstm import recipe
-from samesay_export.training.relstm.lesson import logits_of
-from samesay_export.training.relstm.network import TwoGateLayer
-from samesay_export.training.runs import Settings
-from samesay_export.training.workspace import Workspace
-from samesay_workers.bundle import GRAPH, TABLES, Bundle
-from samesay_workers.errors import BundleError
-from samesay_workers.relstm import run_relstm
-from samesay_workers.runtime import open_session
-from samesay_workers.words import WordReader
+from samesay_models.bundle import GRAPH, TABLES, Bundle
+from samesay_models.errors import BundleError
+from samesay_models.relstm import run_relstm
+from samesay_models.runtime import open_session
+from samesay_models.words import WordReader
+from samesay_training.relstm import recipe
+from samesay_training.relstm.lesson import logits_of
+from samesay_training.relstm.network import TwoGateLayer
+from samesay_training.runs import Settings
+from samesay_training.workspace import Workspace
 from support.servers import COMMAND, Server, run_command
 from support.topics import write_pairs
 

@@ -12,7 +12,7 @@ from kubernetes_validate import validate
 from samesay_server.settings import Settings
 from support.servers import ROOT, SAMPLE
 
-NO_TORCH = "import sys; sys.modules.update(torch=None, transformers=None, gensim=None)\n"
+NO_TORCH = "import sys; sys.modules.update(torch=None, transformers=None)\n"
 
 
 def run(*command, **options):
@@ -35,7 +35,16 @@ def test_the_sdist_builds_a_wheel_that_runs_offline_from_bundles_with_no_torch(t
         site,
         *tmp_path.glob("*.tar.gz"),
     )
-    for folder in ("clients/cli", "clients/python", "server", "export", "workers", "methods"):
+    for folder in (
+        "cli",
+        "clients/python",
+        "training",
+        "models",
+        "server",
+        "export",
+        "workers",
+        "methods",
+    ):
         files = (path for path in (ROOT / folder).rglob("*.*") if "__pycache__" not in path.parts)
         assert all((site / path.relative_to(ROOT / folder)).exists() for path in files)
     (site / "sitecustomize.py").write_text(NO_TORCH)

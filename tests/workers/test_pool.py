@@ -7,14 +7,15 @@ import onnxruntime
 import psutil
 import pytest
 
+from samesay_models.bert import run_bert
+from samesay_models.bundle import GRAPH
+from samesay_models.errors import DeviceError
+from samesay_models.runtime import CUDA, BoundSession, open_session
 from samesay_workers import pool as pool_module
 from samesay_workers.batching import BatchQueue, Job
-from samesay_workers.bert import run_bert
-from samesay_workers.bundle import GRAPH
-from samesay_workers.errors import DeviceError, WorkerError
+from samesay_workers.errors import WorkerError
 from samesay_workers.pool import open_pool
 from samesay_workers.protocol import Graph
-from samesay_workers.runtime import CUDA, BoundSession, open_session
 from support.servers import has_ended, workers_of
 
 A, B = Graph("a"), Graph("b")

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from samesay_models.tokens import Tokens
 from samesay_workers.errors import WorkerError
 from samesay_workers.protocol import Graph
-from samesay_workers.tokens import Tokens
 
 _BULK_TOKENS = 1024  # a larger job waits behind the smaller ones
 _LITTLE_TOKENS = 96

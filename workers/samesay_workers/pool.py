@@ -11,10 +11,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from samesay_models.errors import DeviceError
+from samesay_models.tokens import Tokens
 from samesay_workers.batching import Batch, BatchQueue, Job
-from samesay_workers.errors import DeviceError, NoWorkerError
+from samesay_workers.errors import NoWorkerError
 from samesay_workers.protocol import Graph
-from samesay_workers.tokens import Tokens
 from samesay_workers.worker import Worker, WorkerDiedError
 
 log = logging.getLogger(__name__)

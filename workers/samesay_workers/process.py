@@ -14,11 +14,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from samesay_workers.bert import run_bert
-from samesay_workers.errors import DeviceError, WorkerError
+from samesay_models.bert import run_bert
+from samesay_models.errors import DeviceError
+from samesay_models.relstm import run_relstm
+from samesay_models.runtime import count_gpus, open_session
+from samesay_workers.errors import WorkerError
 from samesay_workers.protocol import HEADER, Graph, frame, unpack
-from samesay_workers.relstm import run_relstm
-from samesay_workers.runtime import count_gpus, open_session
 
 _SET_PARENT_DEATH_SIGNAL = 1
 _RUNNERS = {"bert": run_bert, "relstm": run_relstm}

@@ -10,8 +10,8 @@ import time
 from collections.abc import Sequence
 from typing import Any, Self
 
+from samesay_models.tokens import Tokens
 from samesay_workers.protocol import HEADER, Graph, frame, pack
-from samesay_workers.tokens import Tokens
 
 
 class WorkerDiedError(Exception):

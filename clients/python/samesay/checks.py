@@ -9,13 +9,11 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from samesay import limits
 from samesay.errors import InvalidArgumentError
 from samesay.types import Entry, LabelledQuery
-
-T = TypeVar("T")
 
 _NAME = re.compile(r"[^\W_][\w.-]*")
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
@@ -82,7 +80,7 @@ def check_choice(value: str, field: str, choices: Sequence[str]) -> str:
     return value or choices[0]
 
 
-def check_each(
+def check_each[T](
     values: object, field: str, check: Callable[[Any, str], T], limit: int | None = None
 ) -> list[T]:
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):

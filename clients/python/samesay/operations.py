@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
-from typing import Any, Generic, TypedDict, TypeVar, Unpack
+from typing import Any, TypedDict, Unpack
 
 from samesay import checks, limits, wire
 from samesay.errors import FailedPreconditionError
@@ -216,10 +216,7 @@ class CollectionOperations:
         }
 
 
-C = TypeVar("C", bound=CollectionOperations)
-
-
-class ClientOperations(Generic[C]):
+class ClientOperations[C: CollectionOperations]:
     _connection: Connection
     _collection_class: type[C]
 

@@ -10,7 +10,7 @@ import os
 import time
 from collections.abc import Callable, Coroutine, Generator
 from pathlib import Path
-from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypedDict, TypeVar
+from typing import Any, Concatenate, NamedTuple, Protocol, TypedDict
 
 import grpc
 from google.protobuf.message import Message
@@ -20,16 +20,13 @@ from samesay.errors import Error, InvalidArgumentError, error_for
 from samesay.retrying import Attempts, is_lost_connection, is_overload, retry_hint
 from samesay.v1 import index_pb2_grpc, match_pb2_grpc, similarity_pb2_grpc
 
-T = TypeVar("T")
-P = ParamSpec("P")
-
 
 class Pause(NamedTuple):
     seconds: float
     is_for_overload: bool = False
 
 
-Steps = Generator[Message | Pause, Any, T]
+type Steps[T] = Generator[Message | Pause, Any, T]
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 DEFAULT_TIMEOUT = 300.0  # a first call may wait for a model to download
@@ -93,7 +90,7 @@ class Connection:
     def wrote(self, collection: str, revision: int) -> None:
         self.revisions[collection] = max(revision, self.revisions.get(collection, 0))
 
-    def actions(self, steps: Steps[T]) -> Generator[Callable[[], Any] | Pause, Any, T]:
+    def actions[T](self, steps: Steps[T]) -> Generator[Callable[[], Any] | Pause, Any, T]:
         """The calls and pauses that the steps take. Each call's response or error is sent back."""
         response = None
         while True:
@@ -131,10 +128,7 @@ class Connected(Protocol):
     _connection: Connection
 
 
-S = TypeVar("S", bound=Connected)
-
-
-def blocking(
+def blocking[S: Connected, **P, T](
     operation: Callable[Concatenate[S, P], Steps[T]],
 ) -> Callable[Concatenate[S, P], T]:
     @functools.wraps(operation)
@@ -157,7 +151,7 @@ def blocking(
     return run
 
 
-def awaitable(
+def awaitable[S: Connected, **P, T](
     operation: Callable[Concatenate[S, P], Steps[T]],
 ) -> Callable[Concatenate[S, P], Coroutine[Any, Any, T]]:
     @functools.wraps(operation)

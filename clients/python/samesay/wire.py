@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from google.protobuf.message import Message
 from google.protobuf.struct_pb2 import Struct, Value
@@ -19,8 +19,6 @@ from samesay.types import (
     TuneReport,
 )
 from samesay.v1 import index_pb2, match_pb2
-
-T = TypeVar("T")
 
 _DECISIONS: dict[Decision, match_pb2.Decision] = {
     "match": match_pb2.DECISION_MATCH,
@@ -51,7 +49,7 @@ def _read_value(value: Value) -> Any:
     return None
 
 
-def read(kind: type[T], message: Message) -> T:
+def read[T](kind: type[T], message: Message) -> T:
     """The dataclass whose fields have the same names as the message's."""
     values = {}
     for field in dataclasses.fields(kind):  # type: ignore[arg-type]

@@ -99,7 +99,13 @@ def _size(value: bytes) -> int:
 def _code_version() -> str:
     """A digest of our code and its data, so that servers of two versions share nothing."""
     digest = hashlib.sha256()
-    for package in ("samesay_methods", "samesay_workers", "samesay_export", "samesay_server"):
+    for package in (
+        "samesay_methods",
+        "samesay_models",
+        "samesay_workers",
+        "samesay_export",
+        "samesay_server",
+    ):
         for file in sorted(Path(str(files(package))).rglob("*")):
             if file.suffix in (".py", ".json", ".txt"):
                 digest.update(file.read_bytes())

@@ -29,7 +29,7 @@ class Bm25Index:
     total_length: int = 0
     _idfs: dict[str, float] = field(default_factory=dict)
 
-    def advanced(self, added: Documents, removed: Documents) -> "Bm25Index":
+    def advanced(self, added: Documents, removed: Documents) -> Bm25Index:
         (postings, sizes), (dead, gone) = self.postings.extended(added), self.dead.extended(removed)
         row_count = self.row_count + len(sizes) - len(gone)
         total_length = self.total_length + sum(sizes) - sum(gone)
@@ -53,7 +53,7 @@ class Bm25Index:
                 self._idfs[term] = known
         return known
 
-    def query(self, terms: Iterable[str]) -> "Query":
+    def query(self, terms: Iterable[str]) -> Query:
         return Query(self, hashed(terms))
 
 

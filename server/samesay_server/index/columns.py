@@ -1,14 +1,12 @@
 """Arrays that later views extend in place. An earlier view's slice never sees the new rows."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-A = TypeVar("A", bound=NDArray[Any])
 
-
-def appended(column: A, values: ArrayLike) -> A:
+def appended[A: NDArray[Any]](column: A, values: ArrayLike) -> A:
     """Only the newest slice of a column may be extended."""
     new, room = np.asarray(values, column.dtype), column.base
     if not len(new):

@@ -106,7 +106,7 @@ class Postings:
         self._row_count = row_count
         self.runs = runs + (_NO_RUN,) * (_MOST_RUNS - len(runs))
 
-    def extended(self, documents: Iterable[Sequence[str]]) -> tuple["Postings", list[int]]:
+    def extended(self, documents: Iterable[Sequence[str]]) -> tuple[Postings, list[int]]:
         """With one more row for each document, and the documents' lengths."""
         hashes, sizes = array.array("q"), []
         for terms in documents:

@@ -71,7 +71,7 @@ class VectorIndex:
     codes: Any = None  # FAISS can't search an index while it grows, so this one never changes
     trained_at: int = 0
 
-    def extended(self, vectors: list[NDArray[np.float16]]) -> "VectorIndex":
+    def extended(self, vectors: list[NDArray[np.float16]]) -> VectorIndex:
         if not vectors:
             return self
         new = np.concatenate(vectors, dtype=np.float32)
@@ -81,7 +81,7 @@ class VectorIndex:
             self, levels=appended(self.levels, new), scales=appended(self.scales, scales)
         )
 
-    def coded(self) -> "VectorIndex":
+    def coded(self) -> VectorIndex:
         """With codes for all but the last few rows, if there are enough to need them."""
         size, width = self.levels.shape
         if size <= MOST_EXACT_ROWS or (self.codes and size - self.codes.ntotal < _BLOCK):

@@ -32,7 +32,7 @@ _BYTES_PER_INDEXED_CHARACTER = 25
 _SPARE_BYTES = 4 * 2**20
 
 
-def caught_up(view: "View | None", parts: Iterable[Changes]) -> "View":
+def caught_up(view: View | None, parts: Iterable[Changes]) -> View:
     """The view after the parts of one set of changes. Only a collection's newest may be given."""
     for changes in parts:
         view = View.empty(changes.head) if view is None or changes.from_scratch else view
@@ -63,7 +63,7 @@ class View:
     dead_bytes: int = 0
 
     @classmethod
-    def empty(cls, head: Head) -> "View":
+    def empty(cls, head: Head) -> View:
         nothing, no_rows = np.empty(0, np.int64), np.empty(0, np.bool_)
         return cls(
             head=head,
@@ -83,7 +83,7 @@ class View:
             metadata=Postings(),
         )
 
-    def advanced(self, changes: Changes) -> "View":
+    def advanced(self, changes: Changes) -> View:
         added = list(changes.added.values())
         phrasings = [phrasing for prepared in added for phrasing in prepared.phrasings]
         sizes = np.array([len(prepared.phrasings) for prepared in added], np.int64)

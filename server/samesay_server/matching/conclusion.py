@@ -18,7 +18,7 @@ class Conclusion(NamedTuple):
         return orjson.dumps([self.decision, view.places(self.rows), self.findings, self.truncated])
 
     @classmethod
-    def unpacked(cls, view: View, packed: bytes) -> "Conclusion":
+    def unpacked(cls, view: View, packed: bytes) -> Conclusion:
         decision, places, findings, truncated = orjson.loads(packed)
         return cls(decision, view.rows_at(places), findings, truncated)
 

@@ -78,7 +78,7 @@ class Matcher:
         models = encoder.identity, pair_model and pair_model.identity, words and words.fingerprint
         scope = repr((view.head.token, method, options.top_k, options.where, options.model, models))
         packed = await cache.fetch("result", scope, texts, lambda own: in_slices(compute, own))
-        return await offload_if(many_hits, lambda: list(map(result, texts, packed)))
+        return await offload_if(many_hits, lambda: list(map(result, texts, packed, strict=True)))
 
     async def _pair_model(self, view: View, method: str, name: str) -> Model | None:
         """`auto` uses only one that was chosen for it: the stock model adds too little."""

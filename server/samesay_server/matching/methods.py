@@ -71,7 +71,9 @@ class Search:
                 for own in zip(queries, vectors.values, found, strict=True)
             ]
 
-        return list(map(Recalled, await offload_if(self.slow, search), vectors.truncated))
+        return list(
+            map(Recalled, await offload_if(self.slow, search), vectors.truncated, strict=True)
+        )
 
     async def _best_phrasings(self, queries: Sequence[Phrasing]) -> list[Candidates]:
         """Cached by a query's words, so that many ways of typing it share one set."""

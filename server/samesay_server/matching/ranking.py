@@ -46,7 +46,7 @@ class Ranking:
         candidates: Candidates,
         fusion: Fusion,
         is_auto: bool,
-    ) -> "Ranking":
+    ) -> Ranking:
         logits = fusion.logits(candidates.names, candidates.signals, candidates.crowding)
         ranking = cls(view, query, allowed, candidates, logits, {})
         return ranking._with_contradiction_settled() if is_auto else ranking
@@ -60,7 +60,7 @@ class Ranking:
         rows = self.rows[: min(count, _MOST_PAIRS)]
         return [(self.query.text, phrasings[row].text) for row in rows]
 
-    def rescored(self, pair_logits: Sequence[float], weight: float) -> "Ranking":
+    def rescored(self, pair_logits: Sequence[float], weight: float) -> Ranking:
         mean = sum(pair_logits) / len(pair_logits)
         return self._changed(
             {
@@ -79,13 +79,13 @@ class Ranking:
         first, second = self.view.entry(row), self.view.entry(other)
         return first.answer == second.answer != "" or self.view.same_wording(row, other)
 
-    def _changed(self, logits_by_place: dict[int, float]) -> "Ranking":
+    def _changed(self, logits_by_place: dict[int, float]) -> Ranking:
         logits = list(self._by_number)
         for place, logit in logits_by_place.items():
             logits[self.numbers[place]] = logit
         return Ranking(self.view, self.query, self.allowed, self.candidates, logits, self.conflicts)
 
-    def _with_contradiction_settled(self) -> "Ranking":
+    def _with_contradiction_settled(self) -> Ranking:
         """If the first contradicts the query, and its own opposite is close behind, they swap."""
         conflict = self.conflict(0)
         if conflict is None or conflict.may_be_synonym:

@@ -48,7 +48,7 @@ class Candidates(NamedTuple):
         return orjson.dumps([*places, *scores, self.crowding])
 
     @classmethod
-    def unpacked(cls, view: View, packed: bytes) -> "Candidates":
+    def unpacked(cls, view: View, packed: bytes) -> Candidates:
         places, spare_places, signals, scores, spare_scores, crowding = orjson.loads(packed)
         spare = dict(zip(view.rows_at(spare_places), spare_scores, strict=True))
         return cls(view.rows_at(places), ("words",), np.array(signals), scores, crowding, spare)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,9 +18,6 @@ from samesay_server.models.model import Model
 from samesay_server.offload import offload_if
 from samesay_server.records import Weights
 from samesay_server.telemetry import Stopwatch
-
-A = TypeVar("A")
-B = TypeVar("B")
 
 
 @dataclass(frozen=True)
@@ -55,7 +51,7 @@ class Steps:
         watch.ended("decide")
         return conclusions
 
-    async def _each(self, step: Callable[[A], B], items: Iterable[A]) -> list[B]:
+    async def _each[A, B](self, step: Callable[[A], B], items: Iterable[A]) -> list[B]:
         return await offload_if(self.search.slow, lambda: list(map(step, items)))
 
     def _read(self, text: str) -> tuple[Phrasing, list[Reading]]:

@@ -9,8 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from samesay_workers.bundle import FORMAT_VERSION, Bundle, Precision, is_bundle
-from samesay_workers.errors import BundleError
+from samesay_models.bundle import FORMAT_VERSION, Bundle, Precision, is_bundle
+from samesay_models.errors import BundleError
 
 log = logging.getLogger(__name__)
 

@@ -5,14 +5,14 @@ import logging
 from collections.abc import AsyncIterator
 from pathlib import Path
 
+from samesay_models.bundle import ERROR_LIMITS, GRAPH, TOKENIZER, Bundle, Precision, is_bundle
+from samesay_models.errors import BundleError
+from samesay_models.tokens import TokenReader
+from samesay_models.words import WordReader
 from samesay_server.models.bundles import cached_bundle
 from samesay_server.models.model import Model
-from samesay_workers.bundle import ERROR_LIMITS, GRAPH, TOKENIZER, Bundle, Precision, is_bundle
-from samesay_workers.errors import BundleError
 from samesay_workers.pool import Pool
 from samesay_workers.protocol import Graph
-from samesay_workers.tokens import TokenReader
-from samesay_workers.words import WordReader
 
 log = logging.getLogger(__name__)
 

@@ -8,14 +8,14 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from samesay_models.bundle import Manifest
+from samesay_models.tokens import TokenReader
+from samesay_models.words import WordReader
 from samesay_server.cache.cache import Cache
 from samesay_server.offload import IS_BULK, in_slices, is_long, offload_if
 from samesay_server.records import ModelRef
-from samesay_workers.bundle import Manifest
 from samesay_workers.pool import Pool
 from samesay_workers.protocol import Graph
-from samesay_workers.tokens import TokenReader
-from samesay_workers.words import WordReader
 
 _FLAGS = np.float32(0).tobytes(), np.float32(1).tobytes()
 
@@ -36,7 +36,7 @@ class Model:
     learned: frozenset[int]  # digests of the texts that it was fine-tuned on
     cache: Cache | None = None
 
-    def cached_in(self, cache: Cache) -> "Model":
+    def cached_in(self, cache: Cache) -> Model:
         return replace(self, cache=cache)
 
     @property

@@ -6,13 +6,14 @@ from pathlib import Path
 from samesay.checks import quote
 from samesay.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError
 from samesay.types import ModelInfo
+from samesay_models.bundle import Kind, is_bundle
+from samesay_models.errors import BundleError
 from samesay_server.models.loading import load_model
 from samesay_server.models.model import Model
 from samesay_server.models.roles import ROLES
 from samesay_server.once import Once
 from samesay_server.records import ModelRef
-from samesay_workers.bundle import Kind, is_bundle
-from samesay_workers.errors import BundleError, WorkerError
+from samesay_workers.errors import WorkerError
 from samesay_workers.pool import Pool
 
 _DESCRIPTIONS: dict[Kind, str] = {"encoder": "an encoder", "pair": "a pair model"}

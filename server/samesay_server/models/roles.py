@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:  # the command reads this module, and should not wait for NumPy
-    from samesay_workers.bundle import Kind
+    from samesay_models.bundle import Kind
 
 
 class Role(NamedTuple):
-    kind: "Kind"
+    kind: Kind
     source: str  # empty where users must bring their own
 
 

@@ -26,7 +26,7 @@ class Database:
     def __init__(self, url: str | sa.URL) -> None:
         try:
             url = sa.make_url(url)
-        except (sa.exc.ArgumentError, ValueError):
+        except sa.exc.ArgumentError, ValueError:
             url = sa.URL.create("unknown")
         self._is_sqlite = url.drivername == "sqlite"
         self._engine = _create_engine(url)

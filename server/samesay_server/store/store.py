@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -30,8 +30,6 @@ from samesay_server.store.rows import (
     read_phrasings,
 )
 from samesay_server.store.tables import collections, entries, labelled_queries, staged_vectors
-
-T = TypeVar("T")
 
 _SPARE_TOMBSTONES = 1_000
 _PAGE_BYTES = 32 * 2**20
@@ -179,7 +177,7 @@ def _continues(head: Head, since: Head) -> bool:
     return head.token == since.token or head.base_revision <= since.revision < head.revision
 
 
-def _parts(items: Sequence[T]) -> list[Sequence[T]]:
+def _parts[T](items: Sequence[T]) -> list[Sequence[T]]:
     """A statement takes only so many values."""
     size = limits.BATCH_ITEMS
     return [items[start : start + size] for start in range(0, len(items), size)]

@@ -2,7 +2,6 @@
 
 import base64
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,8 +15,6 @@ from samesay_server.tuning import fitting
 from samesay_server.tuning.examples import FOLDS, Example, are_enough
 from samesay_server.tuning.fitting import Observation, Trial
 from samesay_server.tuning.folds import Folds
-
-T = TypeVar("T")
 
 _ENOUGH_QUERIES = 200  # to lower the bars for a match; variants may be easier than real queries
 _FUSION_PULL = 0.5
@@ -66,7 +63,7 @@ def fit_auto(folds: Folds) -> Fit:
     return Fit(weights, trials, held_out)
 
 
-def _without(items: list[tuple[Example, T]], fold: int) -> list[T]:
+def _without[T](items: list[tuple[Example, T]], fold: int) -> list[T]:
     return [item for example, item in items if example.fold != fold]
 
 

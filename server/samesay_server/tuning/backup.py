@@ -34,7 +34,7 @@ def read_backup(text: str, view: View) -> Backup:
             seen_digests(tuning)
             for method, weights in (*tuning.others.items(), ("auto", tuning.weights)):
                 _check_weights(weights, defaults()[method], view, method == "auto")
-    except (ValidationError, ValueError, KeyError):
+    except ValidationError, ValueError, KeyError:
         raise InvalidArgumentError("tuning is not what GetTuning gave") from None
     return backup
 

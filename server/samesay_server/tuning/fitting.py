@@ -55,7 +55,7 @@ class Observation:
     importance: float
 
     @classmethod
-    def of(cls, trial: Trial, ranking: Ranking) -> "Observation":
+    def of(cls, trial: Trial, ranking: Ranking) -> Observation:
         right = trial.rightness(ranking.rows)
         rank = right.index(True) + 1 if True in right else None
         return cls(evidence_of(ranking), rank, bool(trial.relevant), trial.importance)

@@ -72,7 +72,7 @@ class Folds:
                     trials.append((example, trial))
         return trials
 
-    def without(self, learned: Collection[int]) -> "Folds":
+    def without(self, learned: Collection[int]) -> Folds:
         kept = [n for n, example in enumerate(self.examples) if example.digest not in learned]
         return Folds(self.view, [self.examples[number] for number in kept], self.vectors[kept])
 

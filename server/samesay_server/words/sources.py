@@ -125,7 +125,7 @@ def _open_table(folder: Path) -> tuple[WordTable, str] | None:
     """With a digest of its content, since two builds from one encoder may differ in rounding."""
     try:
         table = WordTable(folder)
-    except (OSError, ValueError, EOFError):
+    except OSError, ValueError, EOFError:
         shutil.rmtree(folder, ignore_errors=True)
         return None
     general_idf("warm")  # loads the frequency table here, off the event loop

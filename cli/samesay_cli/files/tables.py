@@ -1,0 +1,220 @@
+"""Reads any of a user's files as rows, and chooses the column for each field."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from samesay import InvalidArgumentError
+from samesay.checks import quote
+from samesay_cli.files import grids, headers
+from samesay_cli.files.columns import FIELDS, folded, likeliness
+from samesay_cli.files.json_rows import json_rows
+from samesay_cli.files.options import FileOptions
+from samesay_cli.files.text import decoded
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_JSON = (".json", ".jsonl", ".ndjson")
+_TEXT = (".csv", ".tsv", ".tab", ".txt", "")
+# A code fence that came along from a chat or a page, and the end mark of old Windows programs.
+_WRAPPING = re.compile(r"\A```\w*(?=\n)|\n```\n*\Z|\x1a\Z")
+
+
+class Layout(NamedTuple):
+    """What one kind of file holds."""
+
+    fields: tuple[str, ...]  # the first is always needed
+    needed: int  # how many of the first fields are
+    unnamed: tuple[str, ...]  # the columns of a table with no header
+
+
+class Row(NamedTuple):
+    place: str
+    values: dict[str, Any]  # by column
+
+
+@dataclass
+class Table:
+    rows: list[Row] = field(default_factory=list)
+    columns: dict[str, list[str]] = field(default_factory=dict)  # by field, the likeliest first
+    notes: list[str] = field(default_factory=list)  # on how the file was read
+
+    def take(self, values: dict[str, Any], name: str) -> Any:
+        """Removes and returns a field's value. JSON rows may each name it in their own way."""
+        return next((values.pop(own) for own in self.columns.get(name, ()) if own in values), None)
+
+    def drop_rows_without(self, name: str) -> None:
+        kept = [row for row in self.rows if self.take(dict(row.values), name) not in (None, "")]
+        self.notes.append(f"rows skipped as blank: {len(self.rows) - len(kept):,}")
+        self.rows = kept
+
+    def each[T](self, read: Callable[[dict[str, Any]], T]) -> list[T]:
+        """`read` may empty the values that it is given. An error gets its row's place."""
+        made = []
+        for place, values in self.rows:
+            try:
+                made.append(read(dict(values)))
+            except InvalidArgumentError as error:
+                raise InvalidArgumentError(f"{place}: {error}") from None
+        return made
+
+
+def read_table(file: Path, layout: Layout, options: FileOptions) -> Table:
+    reader = _Reader(file, layout, options)
+    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
+    if suffix in _WORKBOOKS:
+        lines, sheet = grids.workbook(file, options.sheet, reader.score)
+        reader.table.notes.append(f"sheet {sheet}")
+        reader.read_lines(lines)
+    elif suffix in _JSON + _TEXT:
+        text, encoding = decoded(file, options.encoding)
+        reader.table.notes.append(encoding.replace("_", "-"))
+        text = _WRAPPING.sub("", text)
+        if suffix in _JSON:
+            reader.read_json(text)
+        else:
+            reader.read_lines(grids.delimited(file, text, suffix, options.separator, reader.score))
+    else:
+        raise InvalidArgumentError(f"{file} must be Excel, CSV, TSV, JSON, JSON Lines or .txt")
+    if options.skip_blank:
+        reader.table.drop_rows_without(layout.fields[0])
+    if not reader.table.rows:
+        raise InvalidArgumentError(f"{file} has no rows of data")
+    return reader.table
+
+
+class _Reader:
+    def __init__(self, file: Path, layout: Layout, options: FileOptions) -> None:
+        self._file, self._layout, self._options = file, layout, options
+        self._required = layout.fields[0]
+        self._given: dict[str, list[str]] = {}
+        for choice in options.column or ():
+            name, is_pair, column = choice.partition("=")
+            if not is_pair:
+                raise InvalidArgumentError(f"--column {quote(choice)} must be FIELD=NAME")
+            if name not in layout.fields and name not in FIELDS:
+                raise InvalidArgumentError(f"--column: the fields are {', '.join(layout.fields)}")
+            if name in layout.fields:  # or else it is for another file of the same command
+                self._given.setdefault(name, []).extend(filter(None, [column]))
+        self.table = Table()
+
+    def score(self, lines: Sequence[grids.Line]) -> int:
+        return headers.best_header(lines, self._named, self._required)[0]
+
+    def read_json(self, text: str) -> None:
+        rows = json_rows(self._file, text, lambda key: bool(self._named([key])))
+        self.table.rows = [
+            Row(*row) for row in rows if any(v not in (None, "") for v in row[1].values())
+        ]
+        self._choose(list(dict.fromkeys(key for _, values in rows for key in values)), {})
+
+    def read_lines(self, lines: list[grids.Line]) -> None:
+        score, start = headers.best_header(lines, self._named, self._required)
+        header, guessed = lines[start].cells if score else [], {}
+        if self._options.no_header or not lines:
+            header, start = [], 0
+        elif not score:
+            start = headers.title_lines(lines)
+            if not any(own.isdigit() for own in self._given.get(self._required, ())):
+                self._check_given(lines[start].cells)
+            headers.check_is_data(lines[start], self._named, self._required)
+        body = [line for line in lines[start:] if line.cells != header]
+        for line in body if header else ():
+            if any(line.cells[len(header) :]):
+                raise InvalidArgumentError(
+                    f"{line.place}: {len(line.cells)} cells under a header of {len(header)}; a "
+                    "cell that holds the separator needs quotes, or else give --separator"
+                )
+        names = headers.column_names(header, max((len(line.cells) for line in body), default=0))
+        if start:
+            self.table.notes.append(f"{start} title line{'s' * (start > 1)} skipped")
+        if not header:
+            self.table.notes.append("no header")
+            if self._required not in self._given:
+                places = headers.by_position(
+                    body, self._layout.unnamed, "id" in self._layout.fields
+                )
+                guessed = {name: [names[place]] for name, place in places.items()}
+        padding = [""] * len(names)
+        self.table.rows = [
+            Row(line.place, dict(zip(names, line.cells + padding, strict=False))) for line in body
+        ]
+        self._choose(names, guessed)
+
+    def _named(self, cells: Sequence[str]) -> set[str]:
+        return {
+            name
+            for name in self._layout.fields
+            for cell in cells
+            if cell
+            and (
+                likeliness(cell, name) is not None
+                or folded(cell) in map(folded, self._given.get(name, ()))
+            )
+        }
+
+    def _check_given(self, names: Sequence[str]) -> None:
+        for own in self._given.get(self._required, ()):
+            self._column(own, names)
+
+    def _column(self, wanted: str, names: Sequence[str]) -> str:
+        found = [name for name in names if name == wanted] or [
+            n for n in names if folded(n) == folded(wanted)
+        ]
+        if not found and wanted.isdecimal() and 0 < int(wanted) <= len(names):
+            return names[int(wanted) - 1]
+        if not found:
+            raise InvalidArgumentError(
+                f"{self._file} has no column {quote(wanted)}; {_listed(names)}"
+            )
+        return found[0]
+
+    def _choose(self, names: list[str], guessed: dict[str, list[str]]) -> None:
+        table = self.table
+        if not table.rows:
+            return
+        given = {
+            name: [self._column(own, names) for own in wanted]
+            for name, wanted in self._given.items()
+        }
+        taken = {column for own in given.values() for column in own}
+
+        def is_mostly_empty(column: str) -> bool:
+            return 2 * sum(row.values.get(column) in (None, "") for row in table.rows) > len(
+                table.rows
+            )
+
+        for number, name in enumerate(self._layout.fields):
+            ranks = {own: likeliness(own, name) for own in names}
+            usual = [own for own in names if ranks[own] is not None and own not in taken]
+            if len(usual) > 1 and name != "variants":
+                usual.sort(key=lambda own: (is_mostly_empty(own), ranks[own]))
+                self._check_unrivalled(name, usual)
+            chosen = given.get(
+                name, usual or [own for own in guessed.get(name, ()) if own not in taken]
+            )
+            if chosen:
+                table.columns[name] = chosen
+                taken.update(chosen)
+            elif number < self._layout.needed:
+                raise InvalidArgumentError(
+                    f"{self._file} has no column for {name}; {_listed(names)}. "
+                    f"Give --column {name}=NAME"
+                )
+
+    def _check_unrivalled(self, name: str, usual: list[str]) -> None:
+        first, second = usual[:2]
+        if (
+            name not in self._given
+            and folded(first) == folded(second)
+            and any(row.values.get(first) and row.values.get(second) for row in self.table.rows)
+        ):
+            raise InvalidArgumentError(
+                f"{self._file}: {quote(first)} and {quote(second)} could each be the {name}; "
+                f"give --column {name}=NAME"
+            )
+
+
+def _listed(names: Sequence[str]) -> str:
+    return f"its columns are {', '.join(map(quote, names[:12]))}"

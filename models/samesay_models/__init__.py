@@ -1,0 +1,1 @@
+"""Model bundles, their tokenizers, and the ONNX Runtime sessions that run them."""
