@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 
 
 class PostgresServer:
@@ -45,10 +46,12 @@ class PostgresServer:
         self.process.send_signal(signal.SIGQUIT)  # no checkpoint: it must recover from its log
         self.process.wait()
 
-    def new_database(self):
+    def new_database(self, copy_of=None):
+        """Returns its URL. A database can be copied only while nobody is connected to it."""
+        template = conninfo_to_dict(copy_of)["dbname"] if copy_of else "template1"
         name = f"test{next(self._numbers)}"
         with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self._url(name)
 
     def _url(self, database):

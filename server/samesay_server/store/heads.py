@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from samesay.errors import NotFoundError
 from samesay_server.records import CollectionSettings, Head
+from samesay_server.store import history
 from samesay_server.store.tables import collections
 
 _EXISTS = collections.c.settings.is_not(None)
@@ -27,7 +28,9 @@ def update_head(name: str) -> sa.Update:
 def advance(db: sa.Connection, name: str) -> Head:
     """Opens the next revision. The row stays locked, so revisions commit in order."""
     db.execute(update_head(name).values(revision=collections.c.revision + 1, token=new_token()))
-    return read_head(db, name)
+    head = read_head(db, name)
+    history.record(db, head)
+    return head
 
 
 def read_head(db: sa.Connection, name: str) -> Head:

@@ -12,6 +12,7 @@ from samesay import limits
 from samesay.errors import AlreadyExistsError, ResourceExhaustedError, response_too_large
 from samesay.types import Entry, LabelledQuery
 from samesay_server.records import Changes, CollectionSettings, Head, PreparedEntry
+from samesay_server.store import history
 from samesay_server.store.database import Database
 from samesay_server.store.heads import (
     OvertakenError,
@@ -29,7 +30,13 @@ from samesay_server.store.rows import (
     live_rows,
     read_phrasings,
 )
-from samesay_server.store.tables import collections, entries, labelled_queries, staged_vectors
+from samesay_server.store.tables import (
+    collections,
+    entries,
+    labelled_queries,
+    revisions,
+    staged_vectors,
+)
 
 _SPARE_TOMBSTONES = 1_000
 _PAGE_BYTES = 32 * 2**20
@@ -69,7 +76,9 @@ class Store:
             existing = sa.select(sa.func.count()).where(collections.c.settings.is_not(None))
             if db.execute(existing).scalar_one() > limits.COLLECTIONS:
                 raise ResourceExhaustedError(f"the limit is {limits.COLLECTIONS:,} collections")
-            return read_head(db, name)
+            head = read_head(db, name)
+            history.record(db, head)
+            return head
 
     def update(
         self, old: Head, settings: CollectionSettings, reread: Sequence[PreparedEntry] = ()
@@ -89,7 +98,7 @@ class Store:
     def drop(self, name: str) -> int:
         with self._database.writing() as db:
             head = advance(db, name)
-            _clear(db, name, entries, staged_vectors, labelled_queries)
+            _clear(db, name, entries, staged_vectors, labelled_queries, revisions)
             db.execute(update_head(name).values(settings=None))
             return head.revision
 
@@ -142,11 +151,16 @@ class Store:
         with self._database.reading() as db:
             return {row.name: row.token for row in db.execute(sa.select(*_TOKENS))}
 
-    def changes(self, name: str, since: Head | None) -> Iterator[Changes]:
-        """What has happened after `since`, or everything if that is no longer known, in parts."""
+    def changes(self, name: str, since: history.Version | None) -> Iterator[Changes]:
+        """What has happened after `since`, in parts, which are none if nothing has.
+
+        If `since` is too old, or belongs to another history, it gives everything from scratch.
+        """
         with self._database.reading() as db:
             head = read_head(db, name)
-            if since is None or not _continues(head, since):
+            if since is not None and (since.revision, since.token) == (head.revision, head.token):
+                return
+            if since is None or not history.continues(db, head, since):
                 yield from in_parts(db, live_rows(name), head, from_scratch=True)
                 return
             removed = db.scalars(
@@ -155,8 +169,7 @@ class Store:
                 )
             )
             added = live_rows(name).where(entries.c.created_revision > since.revision)
-            if head.token != since.token:
-                yield from in_parts(db, added, head, removed=list(removed))
+            yield from in_parts(db, added, head, removed=list(removed))
 
     def keep_queries(self, name: str, queries: Sequence[LabelledQuery]) -> None:
         """In place of those kept before. No query sees them, so they need no revision."""
@@ -171,10 +184,6 @@ class Store:
         with self._database.reading() as db:
             kept = db.scalar(sa.select(labelled_queries.c.queries).where(own))
             return [LabelledQuery(**query) for query in kept or ()]
-
-
-def _continues(head: Head, since: Head) -> bool:
-    return head.token == since.token or head.base_revision <= since.revision < head.revision
 
 
 def _parts[T](items: Sequence[T]) -> list[Sequence[T]]:

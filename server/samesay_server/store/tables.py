@@ -27,6 +27,16 @@ collections = Table(
     Column("settings", JSON(none_as_null=True)),
 )
 
+# A collection's latest revisions, with the token that each drew.
+revisions = Table(
+    "revisions",
+    schema,
+    Column("collection", Text, primary_key=True),
+    Column("revision", BigInteger, primary_key=True),
+    Column("token", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
 # A row is one version of an entry. Once deleted or replaced, it keeps only its key and revisions.
 entries = Table(
     "entries",
