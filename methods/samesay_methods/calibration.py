@@ -20,6 +20,15 @@ PRECISIONS = (0.8, 0.85, 0.88, 0.9, 0.92, 0.94, 0.95, 0.96, 0.97, 0.98, 0.99)
 _WORTH_OFFERING = 0.5
 _SCORES = [percent / 100 for percent in range(50, 100)]
 _RISES = [step / 10 for step in range(21)]
+# A strong rival among unrelated entries: about one in ten has a higher cosine, and it shares no
+# word with the query. benchmarks/lone_entries.py measures the effect of these values.
+_UNRELATED = {
+    "cosine": 0.4,
+    "centroid": 0.4,
+    "reconstruction": 0.27,  # of a lone phrasing at that cosine
+    "character_lead": 1.0,  # which any lone entry has, since it is relative to the best candidate
+    "pair_model": -10.0,
+}
 
 
 class Decisions(NamedTuple):
@@ -68,6 +77,11 @@ def _chance(weights: Mapping[str, float], evidence: Evidence) -> float:
         map(operator.mul, weights.values(), map(evidence.__getitem__, weights), strict=True)
     )
     return float(1 + math.tanh(logit / 2)) / 2
+
+
+def unrelated_signals(names: Sequence[str]) -> Floats:
+    """A column of signals for an imagined entry that has nothing to do with the query."""
+    return np.array([[_UNRELATED.get(name.removeprefix("whitened_"), 0.0)] for name in names])
 
 
 def decide(first: float, runner_up: float, threshold: float) -> Literal["match", "unsure", "none"]:

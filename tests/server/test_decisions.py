@@ -128,3 +128,24 @@ def test_terms_synonyms_and_stop_words_change_while_serving(make_collection):
 def test_a_bad_setting_is_named(faq, settings, cause):
     with pytest.raises(samesay.InvalidArgumentError, match=cause):
         faq.update(**settings)
+
+
+UNRELATED = [
+    "What is the weather like in Paris?",
+    "Who won the match last night?",
+    "How long should I boil an egg?",
+    "My neighbour plays the drums",
+    "Is there a password for the castle's secret garden party?",
+]
+
+
+@pytest.mark.parametrize("scene", ["alone", "filtered", "copies"])
+def test_an_entry_with_no_rival_matches_only_what_says_the_same(make_collection, scene, method):
+    entry = {"id": "reset", "text": "How do I reset my password?", "metadata": {"shop": "a"}}
+    others = {"alone": [], "filtered": ["When do you open?"], "copies": [entry | {"id": "copy"}]}
+    collection = make_collection(entry, *others[scene], language="en")
+    *unrelated, reworded = collection.match_many(
+        [*UNRELATED, "How can I reset my password?"], method=method, where={"shop": "a"}
+    )
+    assert "match" not in [result.decision for result in unrelated]
+    assert reworded.decision == "match"

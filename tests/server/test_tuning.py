@@ -93,3 +93,15 @@ def test_too_little_to_learn_from_changes_nothing(faq):
 def test_a_query_for_an_unknown_entry_is_named(faq):
     with pytest.raises(samesay.InvalidArgumentError, match=r"queries\[1\].relevant names 'gone'"):
         faq.tune([("my pin", ["pin"]), ("my card", ["gone"])])
+
+
+def test_a_tuned_collection_does_not_match_whatever_a_filter_leaves(make_collection):
+    entries = [
+        entry | {"variants": split(entry["id"])[1:], "metadata": {"code": entry["id"]}}
+        for entry in ENTRIES
+    ]
+    collection = make_collection(*entries, language="en")
+    assert collection.tune().adopted
+    texts = ["What is the capital of Peru?", "I need a new passport", f"{split('zorak')[0]} now"]
+    results = collection.match_many(texts, where={"code": "zorak"})
+    assert [result.decision == "match" for result in results] == [False, False, True]

@@ -19,13 +19,14 @@ def evidence_of(ranking: Ranking) -> dict[str, float]:
     signals = candidates.signals[:, ranking.numbers[0]].tolist()
     evidence: dict[str, float] = dict(zip(candidates.names, signals, strict=True))
     evidence |= _word_evidence(ranking, evidence.get("cosine"))
-    rivals = sum(softmax(ranking.logits)[ranking.twins :])
+    shares = softmax([*ranking.logits[: ranking.twins], *ranking.rival_logits()])
+    rivals = sum(shares[ranking.twins :])
     magnitude = math.log10(max(view.head.entry_count, 1))
     size = max(magnitude - 2, 0)  # in tenfold steps past 100 entries
     crowd, phrasings = math.sqrt(candidates.crowding), evidence["phrasings"]
     return evidence | {
         "bias": 1,
-        "odds": min(math.log((1 - rivals) / max(rivals, 1e-9)), _LONGEST_LEAD),
+        "odds": min(math.log(max(1 - rivals, 1e-9) / max(rivals, 1e-9)), _LONGEST_LEAD),
         "share": 1 - rivals,
         "size": size,
         # Among thousands of entries, those that only seem twins are often meant to differ.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from samesay_methods.calibration import unrelated_signals
 from samesay_methods.conflicts import Conflict
 from samesay_methods.fusion import Fusion
 from samesay_methods.glossary import Phrasing
@@ -27,11 +28,12 @@ class Ranking:
         allowed: Mask,
         candidates: Candidates,
         logits: Sequence[float],
+        fusion: Fusion,
         conflicts: dict[int, Conflict | None],
     ) -> None:
         self.view, self.query, self.allowed, self.candidates = view, query, allowed, candidates
         self.conflicts = conflicts  # by row, for those that have been checked
-        self._by_number = logits
+        self._by_number, self._fusion = logits, fusion
         self.numbers = sorted(range(len(logits)), key=logits.__getitem__, reverse=True)
         self.rows = [candidates.rows[number] for number in self.numbers]
         self.logits = [logits[number] for number in self.numbers]
@@ -48,8 +50,15 @@ class Ranking:
         is_auto: bool,
     ) -> Ranking:
         logits = fusion.logits(candidates.names, candidates.signals, candidates.crowding)
-        ranking = cls(view, query, allowed, candidates, logits, {})
+        ranking = cls(view, query, allowed, candidates, logits, fusion, {})
         return ranking._with_contradiction_settled() if is_auto else ranking
+
+    def rival_logits(self) -> list[float]:
+        """Where the first has no rival, an unrelated entry stands in: to be alone is no lead."""
+        if self.twins < len(self.logits):
+            return self.logits[self.twins :]
+        names = self.candidates.names
+        return self._fusion.logits(names, unrelated_signals(names), self.candidates.crowding)
 
     def close_pairs(self, reach: float) -> list[tuple[str, str]]:
         """What a pair model should score: nothing, unless the call is close."""
@@ -83,7 +92,15 @@ class Ranking:
         logits = list(self._by_number)
         for place, logit in logits_by_place.items():
             logits[self.numbers[place]] = logit
-        return Ranking(self.view, self.query, self.allowed, self.candidates, logits, self.conflicts)
+        return Ranking(
+            self.view,
+            self.query,
+            self.allowed,
+            self.candidates,
+            logits,
+            self._fusion,
+            self.conflicts,
+        )
 
     def _with_contradiction_settled(self) -> Ranking:
         """If the first contradicts the query, and its own opposite is close behind, they swap."""
