@@ -5,7 +5,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,6 +16,7 @@ from samesay_server.similarity.ssf import STRATEGIES, ssf_scores
 from samesay_server.words.sources import WordVectors
 from samesay_server.words.table import WordTable, write_table
 from samesay_server.words.word2vec import read_word2vec
+from samesay_training.word_vectors import write_word2vec
 from support.servers import run_command
 
 # Few dimensions, so that many words are similar. The first three sit at the threshold and just
@@ -82,16 +82,33 @@ def test_neighbour_lists_are_complete_across_blocks(tmp_path):
         assert table.neighbours(word).tolist() == expected
 
 
-@pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.vec.gz", "v.bin.gz", "headless.txt"])
-def test_files_that_gensim_writes_are_read(tmp_path, name):
-    saved = KeyedVectors(3)
-    saved.add_vectors(["Cat", "貓", "cat"], np.arange(9, dtype=np.float32).reshape(3, 3) + 0.5)
-    saved.save_word2vec_format(
-        str(tmp_path / name), binary=".bin" in name, write_header="headless" not in name
-    )
+ROWS = np.arange(9, dtype="<f4").reshape(3, 3) + 0.5
+TEXT = "Cat 0.5 1.5 2.5\n貓 3.5 4.5 5.5\ncat 6.5 7.5 8.5\n".encode()
+BINARY = b"Cat %s\xe8\xb2\x93 %scat %s" % tuple(row.tobytes() for row in ROWS)
+FILES = {
+    "v.txt": b"3 3\n" + TEXT,
+    "v.bin": b"3 3\n" + BINARY,  # with no newline after a vector, as gensim writes it
+    "v.vec.gz": gzip.compress(b"3 3\n" + TEXT),
+    "v.bin.gz": gzip.compress(b"3 3\n" + BINARY),
+    "headless.txt": TEXT,
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_each_form_of_word2vec_file_is_read(tmp_path, name):
+    (tmp_path / name).write_bytes(FILES[name])
     words, vectors = read_word2vec(tmp_path / name)
     assert words == ["cat", "猫"]
-    assert np.array_equal(vectors, saved.vectors[:2])
+    assert np.array_equal(vectors, ROWS[:2])
+
+
+@pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.vec.gz", "v.bin.gz"])
+def test_written_vectors_are_read_back_exactly(tmp_path, name):
+    written = np.random.default_rng(0).normal(size=(2, 50)).astype(np.float32)
+    write_word2vec(tmp_path / name, ["cat", "猫"], written)
+    words, vectors = read_word2vec(tmp_path / name)
+    assert words == ["cat", "猫"]
+    assert np.array_equal(vectors, written)
 
 
 @pytest.mark.parametrize(

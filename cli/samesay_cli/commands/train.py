@@ -77,7 +77,7 @@ def relstm(
 
     if preset == "default" and not epochs:
         minutes = minutes or _RELSTM_MINUTES
-    with _training("torch", "gensim"):
+    with _training("torch"):
         labelled, measured = read_pairs(pairs, reading), read_pairs(dev, reading) if dev else []
         check_learnable(labelled, str(pairs))
         from samesay_training.relstm.recipe import PRESETS, Help, train_relstm
@@ -158,7 +158,7 @@ def word_vectors(
     as_json: JsonOption = False,
 ) -> None:
     """Train the SSF paper's skip-gram vectors, for `serve --model ssf=FILE`."""
-    with _training("gensim"):
+    with _training():
         from samesay_training.word_vectors import train_word_vectors
 
         lines = io.StringIO(read_text(corpus, encoding))

@@ -8,7 +8,6 @@ from dataclasses import asdict
 
 import numpy as np
 import torch
-from gensim.models import Word2Vec
 
 from samesay_methods.domain_weights import Texts, WeightTables, fit_tables
 from samesay_methods.fusion import Vectors, unit
@@ -17,6 +16,7 @@ from samesay_methods.normalise import has_han
 from samesay_methods.segment import spellings, stem
 from samesay_methods.word_weights import commonest_words
 from samesay_models.words import SPARE_IDS, Vocabulary, WordReader
+from samesay_training.skip_gram import Corpus, train_skip_gram
 from samesay_training.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -25,6 +25,7 @@ Embed = Callable[[Sequence[str]], Sequence[Sequence[float]]]
 
 _COMMON_WORDS = 20_000
 _OWN_SHARE = 0.3
+_WORD2VEC_EPOCHS = 5
 
 
 def learn_words(
@@ -39,11 +40,13 @@ def learn_words(
 
     def make() -> dict[str, object]:
         split = [blank.split(text)[: blank.max_words] for text in texts]
-        words = [word for word, _ in Counter(w for text in split for w in text).most_common()]
+        own = Corpus.of(split)
         if embed:
-            words, known = _encoded(words, texts, blank, embed)
+            words, known = _encoded(own.words, texts, blank, embed)
         else:
-            known = _word2vec(words, split, width, seed)
+            log.info("Training word2vec on %s texts", f"{len(texts):,}")
+            words = own.words
+            known = train_skip_gram(own, width, _WORD2VEC_EPOCHS, seed, threads=1)
         vectors = _spread(known, width, seed)
         ids = {word: number for number, word in enumerate(words)}
         lengths = np.array([*map(len, words), *[1] * SPARE_IDS])
@@ -55,13 +58,6 @@ def learn_words(
     vocabulary, vectors = blank.model_copy(update={"words": kept.pop("words")}), kept.pop("vectors")
     tables = WeightTables(**{name: table.numpy() for name, table in kept.items()})
     return WordReader(vocabulary, tables), vectors
-
-
-def _word2vec(words: list[str], texts: Sequence[Sequence[str]], width: int, seed: int) -> Vectors:
-    log.info("Training word2vec on %s texts", f"{len(texts):,}")
-    # One thread, since the result would depend on how several took turns.
-    model = Word2Vec(texts, vector_size=width, sg=1, min_count=1, workers=1, seed=seed)
-    return np.asarray(model.wv[words])
 
 
 def _encoded(
