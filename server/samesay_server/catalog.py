@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 from samesay.checks import check_choice
 from samesay.errors import FailedPreconditionError, UnavailableError
 from samesay.types import Entry, LabelledQuery
+from samesay_server.index.view import View
 from samesay_server.models.registry import Models
 from samesay_server.models.roles import ENCODER_ROLES
 from samesay_server.preparing import misread_entries, prepare
@@ -48,16 +49,27 @@ class Catalog:
     async def describe_all(self) -> list[Head]:
         return await asyncio.to_thread(self._store.heads)
 
-    async def update(self, name: str, values: Mapping[str, Any], like: Head | None = None) -> Head:
-        """A value of None is the default. With `like`, only if the models are still that one's.
+    async def view(self, name: str) -> View:
+        """With every write that any server has committed."""
+        return await self._views.get(name, (await self.describe(name)).revision)
 
-        New models are only noted, as a switch, for the `Switcher` to carry out.
+    async def update(
+        self,
+        name: str,
+        values: Mapping[str, Any],
+        like: Head | None = None,
+        queries: Sequence[LabelledQuery] | None = None,
+    ) -> Head:
+        """A value of None is the default. `queries` take the place of those that are kept.
+
+        With `like`, only if the models and the tuning are still that one's. New models are only
+        noted, as a switch, for the `Switcher` to carry out.
         """
         values = await self._resolved(values)
         async with self.turn(name):
             while True:
                 try:
-                    return await self._try_update(name, values, like)
+                    return await self._try_update(name, values, like, queries)
                 except OvertakenError:  # by another server
                     continue
 
@@ -91,16 +103,31 @@ class Catalog:
     async def kept_queries(self, name: str) -> list[LabelledQuery]:
         return await asyncio.to_thread(self._store.kept_queries, name)
 
-    async def _try_update(self, name: str, values: Mapping[str, Any], like: Head | None) -> Head:
+    async def _try_update(
+        self,
+        name: str,
+        values: Mapping[str, Any],
+        like: Head | None,
+        queries: Sequence[LabelledQuery] | None,
+    ) -> Head:
         old = await self.describe(name)
         if like and _models_of(like.settings) != _models_of(old.settings):
             raise FailedPreconditionError(f"collection {name!r} has other models now; try again")
+        if like and like.settings.tuning != old.settings.tuning:
+            raise FailedPreconditionError(f"collection {name!r} has another tuning now; try again")
         settings, reread = old.settings.changed(await self._as_switch(values, old.settings)), []
         if not settings.reads_like(old.settings):
             view = await self._views.get(name, old.revision)
             entries = await asyncio.to_thread(misread_entries, view, settings)
             reread = await self._prepare(name, entries, settings)
-        return await self.commit(name, lambda: self._store.update(old, settings, reread))
+
+        def write() -> Head:
+            head = self._store.update(old, settings, reread)
+            if queries is not None:
+                self._store.keep_queries(name, queries)
+            return head
+
+        return await self.commit(name, write)
 
     async def _resolved(self, values: Mapping[str, Any]) -> dict[str, Any]:
         if name := values.get("pair_model"):

@@ -1,10 +1,13 @@
 import itertools
+import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import samesay
 import samesay_server
+from samesay import limits
 from samesay_server.tuning.auto import _without
 from samesay_server.tuning.examples import Example
 
@@ -105,3 +108,89 @@ def test_a_tuned_collection_does_not_match_whatever_a_filter_leaves(make_collect
     texts = ["What is the capital of Peru?", "I need a new passport", f"{split('zorak')[0]} now"]
     results = collection.match_many(texts, where={"code": "zorak"})
     assert [result.decision == "match" for result in results] == [False, False, True]
+
+
+def labelled(ending):
+    return [(f"{text} {ending}", [code]) for code in CODES for text in split(code)[1:4]]
+
+
+def kept(collection):
+    queries = json.loads(collection.get_tuning())["queries"]
+    return [(query["text"], query["relevant"]) for query in queries]
+
+
+@pytest.fixture
+def bare(make_collection):
+    return make_collection(*({"id": code, "text": split(code)[0]} for code in CODES), language="en")
+
+
+def test_a_few_more_labels_add_to_the_earlier_ones(bare):
+    untuned, first, more = accuracy(bare), labelled("now") + labelled("again"), labelled("today")
+    assert bare.tune(first).adopted
+    tuned = accuracy(bare)
+    report = bare.tune(more[:3])
+    assert (report.adopted, report.examples, report.before) == (False, 123, None)
+    assert "123" in report.note and accuracy(bare) == tuned > untuned
+    assert bare.tune(more[3:40]).examples == 160
+    assert kept(bare) == first + more[:40]
+    assert accuracy(bare) > untuned
+
+
+def test_old_and_new_weights_are_compared_on_queries_that_neither_learned(bare):
+    assert bare.tune(labelled("now")).adopted
+    # Half of the new queries are labelled with an entry that they have nothing to do with.
+    new = labelled("again")[:20] + [(text, [CODES[0]]) for text, _ in labelled("again")[-20:]]
+    report = bare.tune(new)
+    assert report.before.p_at_1 <= 0.5 and report.after.p_at_1 <= 0.5
+
+
+def test_corrected_labels_replace_the_wrong_ones_and_are_learned(bare):
+    right = labelled("now")
+    wrong = [(text.upper() + "?", [CODES[0]]) for text, _ in right]
+    assert bare.tune(wrong).adopted
+    assert bare.tune(right).adopted
+    assert kept(bare) == right
+
+
+def test_labels_of_deleted_entries_are_passed_over_until_they_return(bare):
+    entries = bare.entries()
+    assert bare.tune(labelled("now")[:12]).examples == 12
+    bare.delete(CODES[:2])
+    assert bare.tune().examples == 6
+    bare.upsert(entries)
+    assert bare.tune().examples == 12
+
+
+def test_a_refused_call_keeps_none_of_its_labels(bare):
+    with pytest.raises(samesay.InvalidArgumentError):
+        bare.tune([("one", [CODES[0]]), ("two", ["gone"])])
+    assert kept(bare) == []
+
+
+def test_concurrent_tunings_lose_no_labels(bare):
+    parts = [labelled(ending) for ending in ("now", "again", "today")]
+    with ThreadPoolExecutor() as threads:
+        reports = list(threads.map(bare.tune, parts))
+    assert sorted(report.examples for report in reports) == [60, 120, 180]
+    assert sorted(kept(bare)) == sorted(itertools.chain(*parts))
+
+
+def test_past_the_limit_the_oldest_labels_are_forgotten_and_it_says_so(make_collection):
+    collection = make_collection("one entry", encoder="tiny-encoder")
+    queries = [(f"question {n}", []) for n in range(limits.BATCH_ITEMS + 2)]
+    collection.tune(queries[:5])
+    assert "the oldest 2 were forgotten" in collection.tune(queries[5:]).note
+    assert kept(collection) == queries[2:]
+
+
+def test_labels_outlive_a_switch_and_go_with_a_restore_or_an_untuning(make_collection):
+    collection = make_collection("one", "two", encoder="tiny-encoder")
+    collection.tune([("first", ["0"])])
+    collection.update(encoder="tiny-other")
+    backup = collection.get_tuning()
+    collection.tune([("second", ["1"])])
+    assert kept(collection) == [("first", ["0"]), ("second", ["1"])]
+    collection.set_tuning(backup)
+    assert kept(collection) == [("first", ["0"])]
+    collection.update(tuned=False)
+    assert kept(collection) == []

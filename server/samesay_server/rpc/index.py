@@ -53,9 +53,8 @@ class IndexService:
             raise InvalidArgumentError("update_mask is empty; name the settings to change")
         for path in paths:
             checks.check_choice(path or " ", "update_mask", _CHANGEABLE)
-        head = await self._catalog.update(name, _settings(request.collection, paths))
-        if "tuned" in paths:
-            await self._catalog.keep_queries(name, [])
+        values = _settings(request.collection, paths)
+        head = await self._catalog.update(name, values, queries=[] if "tuned" in paths else None)
         if not {"encoder", "pair_model"}.isdisjoint(paths):
             head = await self._engine.switcher.follow(head)
         return pb.UpdateCollectionResponse(collection=await self._collection(head))
@@ -98,8 +97,8 @@ class IndexService:
             lambda query, field: checks.check_query(wire.read(LabelledQuery, query), field),
             limits.BATCH_ITEMS,
         )
-        view = await self._engine.views.get(_name(request), request.min_revision)
-        return pb.TuneCollectionResponse(**asdict(await self._engine.tuner.tune(view, queries)))
+        report = await self._engine.tuner.tune(_name(request), queries)
+        return pb.TuneCollectionResponse(**asdict(report))
 
     async def get_tuning(self, request: pb.GetTuningRequest) -> pb.GetTuningResponse:
         settings = (await self._catalog.describe(name := _name(request))).settings
@@ -110,11 +109,11 @@ class IndexService:
         return pb.GetTuningResponse(tuning=backup.model_dump_json())
 
     async def set_tuning(self, request: pb.SetTuningRequest) -> pb.SetTuningResponse:
-        head = await self._catalog.describe(_name(request))
-        view = await self._engine.views.get(head.name, head.revision)
+        view = await self._catalog.view(name := _name(request))
         backup = await asyncio.to_thread(read_backup, request.tuning, view)
-        head = await self._catalog.update(head.name, {"tuning": backup.tuning}, like=view.head)
-        await self._catalog.keep_queries(head.name, backup.queries)
+        head = await self._catalog.update(
+            name, {"tuning": backup.tuning}, like=view.head, queries=backup.queries
+        )
         return pb.SetTuningResponse(revision=head.revision)
 
     async def find_duplicates(self, request: pb.FindDuplicatesRequest) -> pb.FindDuplicatesResponse:

@@ -1,6 +1,7 @@
 """Fits `auto` to a collection's examples, and compares it with the weights in use."""
 
 import base64
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,13 +76,16 @@ def _bars(held_out: Scored, shipped: list[Bar]) -> list[Bar]:
     return fitting.no_lower(own, shipped)
 
 
+def unseen(examples: Sequence[Example], tuning: Tuning | None) -> list[Example]:
+    """Those that a tuning did not learn from. Its digests may be of texts alone."""
+    known = seen_digests(tuning) if tuning else set()
+    return [e for e in examples if known.isdisjoint((e.digest, e.labelled_digest))]
+
+
 def compare(folds: Folds, fit: Fit) -> tuple[Figures, Figures]:
-    """The weights in use and the new ones, on examples that neither has learned from."""
+    """The weights in use and the new ones, on the same examples, which neither has learned from."""
     view, old = folds.view, folds.view.head.settings.tuning
-    known = seen_digests(old) if old else set()
-    fresh = [e for e in folds.examples if e.digest not in known]
-    if old and not are_enough(fresh):
-        return old.figures, _figures(view, fit.held_out, fit.weights)
+    fresh = unseen(folds.examples, old)
     queries = [example for example in fresh if example.row is None]
     judged = set(queries if are_enough(queries) else fresh)
 
@@ -100,7 +104,7 @@ def seen_digests(tuning: Tuning) -> set[int]:
 
 
 def tuning_of(folds: Folds, fit: Fit) -> Tuning:
-    seen = np.array([example.digest for example in folds.examples], _DIGEST).tobytes()
+    seen = np.array([example.labelled_digest for example in folds.examples], _DIGEST).tobytes()
     figures = _figures(folds.view, fit.held_out, fit.weights)
     return Tuning(weights=fit.weights, figures=figures, seen=base64.b64encode(seen).decode())
 

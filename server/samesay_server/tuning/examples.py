@@ -1,5 +1,7 @@
 """Makes labelled examples from a collection's variants and its user's queries."""
 
+import json
+import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -23,8 +25,14 @@ class Example:
     phrasing: Phrasing
     relevant: frozenset[int]  # slots
     fold: int
-    digest: int
+    digest: int  # of its text
     row: int | None = None  # a variant's own row, which is hidden while it is the query
+    label: str = ""  # a query's relevant ids
+
+    @property
+    def labelled_digest(self) -> int:
+        """A query whose label was corrected is a new example."""
+        return zlib.crc32(self.label.encode(), self.digest)
 
 
 def examples_of(
@@ -44,10 +52,13 @@ def are_enough(examples: Sequence[Example]) -> bool:
     return sum(bool(example.relevant) for example in examples) >= FEWEST_EXAMPLES
 
 
-def still_valid(view: View, queries: Sequence[LabelledQuery]) -> list[LabelledQuery]:
-    """Those whose entries are all still there."""
+def check_ids(view: View, queries: Sequence[LabelledQuery]) -> None:
     slots = _slots_by_id(view)
-    return [query for query in queries if all(entry_id in slots for entry_id in query.relevant)]
+    for number, query in enumerate(queries):
+        if unknown := [entry_id for entry_id in query.relevant if entry_id not in slots]:
+            raise InvalidArgumentError(
+                f"queries[{number}].relevant names {quote(unknown[0])}, which is not an entry's id"
+            )
 
 
 def _slots_by_id(view: View) -> dict[str, int]:
@@ -55,19 +66,21 @@ def _slots_by_id(view: View) -> dict[str, int]:
 
 
 def _from_queries(view: View, queries: Sequence[LabelledQuery]) -> list[Example]:
+    """A query whose entries have all been deleted is passed over."""
     slots = _slots_by_id(view)
     examples = {}
     for number, query in enumerate(queries):
-        if unknown := [entry_id for entry_id in query.relevant if entry_id not in slots]:
-            raise InvalidArgumentError(
-                f"queries[{number}].relevant names {quote(unknown[0])}, which is not an entry's id"
-            )
+        relevant = frozenset(slots[entry_id] for entry_id in query.relevant if entry_id in slots)
+        if query.relevant and not relevant:
+            continue
         typed = view.glossary.read(query.text)
         if not len(view.same_text(typed.text, view.live)):  # those need no weights
-            phrasing = readings(view, typed)[0].phrasing
-            relevant = frozenset(slots[entry_id] for entry_id in query.relevant)
             examples[typed.text] = Example(
-                phrasing, relevant, number % FOLDS, digest_of(query.text)
+                readings(view, typed)[0].phrasing,
+                relevant,
+                number % FOLDS,
+                digest_of(query.text),
+                label=json.dumps(sorted(set(query.relevant))),
             )
     return list(examples.values())
 

@@ -187,7 +187,8 @@ class IndexServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def SetTuning(self, request, context):
-        """Restores what GetTuning gave, into a collection with the same models.
+        """Restores what GetTuning gave, into a collection with the same models. It replaces the
+        collection's weights and the queries that it keeps.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
