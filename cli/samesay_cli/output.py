@@ -44,6 +44,12 @@ def print_outcome(as_json: bool, sentence: str, **fields: object) -> None:
     print_json(fields) if as_json else print(plain(sentence))
 
 
+def print_notes(lines: Iterable[str]) -> None:
+    """To stderr, so that stdout holds only results."""
+    for line in lines:
+        print(plain(line), file=sys.stderr)
+
+
 def print_fields(value: Any) -> None:
     for name, own in dataclasses.asdict(value).items():
         print(plain(f"{name:12} {own}", 120))

@@ -13,6 +13,7 @@ import samesay
 from samesay_cli.files.entries import read_entries
 from samesay_cli.files.labelled import read_queries
 from samesay_cli.files.options import DETECT, FileOptions
+from samesay_cli.files.tables import SUFFIXES, format_suffix
 from samesay_cli.output import progress_bar
 
 _NOT_LATIN = re.compile(r"[^\W\d\x00-\u024f]")
@@ -27,10 +28,9 @@ class Task:
 
     @classmethod
     def read(cls, folder: Path, reading: FileOptions = DETECT) -> Self:
+        entries, queries = task_files(folder)
         return cls(
-            folder.resolve().name,
-            read_entries(_file(folder, "entries"), reading),
-            read_queries(_file(folder, "queries"), reading),
+            folder.resolve().name, read_entries(entries, reading), read_queries(queries, reading)
         )
 
     @property
@@ -63,7 +63,12 @@ def upload(collection: samesay.Collection, entries: list[samesay.Entry]) -> None
             threads.shutdown(cancel_futures=True)
 
 
+def task_files(folder: Path) -> tuple[Path, Path]:
+    return _file(folder, "entries"), _file(folder, "queries")
+
+
 def _file(folder: Path, stem: str) -> Path:
     for file in sorted(folder.glob(f"{stem}.*")):
-        return file
+        if format_suffix(file) in SUFFIXES:  # and not a report that was written beside it
+            return file
     raise samesay.InvalidArgumentError(f"{folder} has no {stem}.jsonl, so it is not a task folder")

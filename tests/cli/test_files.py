@@ -110,6 +110,23 @@ def test_variants_come_from_repeated_ids_or_from_columns(read):
         assert [(e.text, e.variants, e.answer) for e in read("f.csv", text)] == expected
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "问题,答案\nWhy?,So\nWho?,Us",
+        "必填,选填\nWhy?,So\nWho?,Us",
+        "Why?,So\nQUESTION,Answer\nWho?,Us",
+    ],
+)
+def test_a_second_header_row_is_no_entry_and_is_reported(read, capsys, rows):
+    assert pairs_of(read("f.csv", f"question,answer\n{rows}")) == [("Why?", "So"), ("Who?", "Us")]
+    assert "more header rows skipped (line " in capsys.readouterr().err
+
+
+def test_a_row_whose_other_cells_look_like_names_is_an_entry(read):
+    assert pairs_of(read("f.csv", "question,answer,kind\nGrade,A,FAQ\n")) == [("Grade", "A")]
+
+
 def test_a_merged_answer_belongs_to_each_of_its_rows(read):
     with xlsxwriter.Workbook(out := io.BytesIO()) as book:
         sheet = book.add_worksheet()
@@ -131,6 +148,13 @@ def test_queries_and_pairs_use_the_same_reader(read):
     assert read("p.tsv", '"x\tb" c\t1\nd\te\t0\n', read_pairs) == [('"x', 'b" c', 1), ("d", "e", 0)]
 
 
+def test_labels_that_are_mostly_empty_are_still_the_labels(read, capsys):
+    queries = read("q.csv", "id,text,relevant\n1,a,x\n2,b,\n3,c,\n", read_queries)
+    assert [query.relevant for query in queries] == [["x"], [], []]
+    printed = capsys.readouterr()
+    assert (printed.out, "relevant  <- relevant" in printed.err) == ("", True)
+
+
 @pytest.mark.parametrize(
     ("name", "content", "flag", "options", "first"),
     [
@@ -146,6 +170,8 @@ def test_queries_and_pairs_use_the_same_reader(read):
         ("f.csv", "a?,b;c\nd?,e;f\n", "--separator", {"separator": ";"}, "a?,b"),
         ("f.csv", "text,answer\n,a\nb,c\n", "--skip-blank", {"skip_blank": True}, "b"),
         ("f.csv", "id,text,answer\n1,a,x\n1,b,y\n", "--column id=", {"column": ["id="]}, "a"),
+        ("f.tsv", 'q\ta\n"Why\tb\nc"\td\n', "--quoting none", {"quoting": "none"}, '"Why'),
+        ("f.tsv", 'q\ta\n"Why\tb\nc"\td\n', "--quoting csv", {"quoting": "csv"}, "Why\tb\nc"),
         ("f.csv", "text,Text\na,b\n", "--column text=NAME", {"column": ["text=2"]}, "b"),
         ("f.xlsx", workbook(a=[["q"], ["x"]], b=[["q"], ["y"]]), "--sheet", {"sheet": "b"}, "y"),
     ],
@@ -171,6 +197,17 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(
         ("f.json", "[1]", "item 1: each item must be"),
         ("f.jsonl.gz", gzip.compress(b'{"text": "a"}')[:-4], "not a whole gzip file"),
         ("f.xlsx", "text", "not a whole workbook"),
+        ("f.tsv", 'q\ta\nSign?\t"Shut\nPark?\tHere\nSize?\t27"\n', 'line 2: a " opens'),
+        ("f.tsv", 'q\ta\nPark?\tHere\n"Size?\t27"\n', 'line 3: a " opens'),
+        ("f.tsv", 'q\n"Sign?\nPark?\nIs it 27"\n', 'line 2: a " opens'),
+        (
+            "f.csv",
+            "question,answer\nWhy?,So\nanswer,question\nNo,Now?\n",
+            "line 3 is another header",
+        ),
+        ("f.json", '{"error": "token expired"}', "holds an error message"),
+        ("f.csv", '{"message": "Forbidden", "code": 403}', "holds an error message"),
+        ("f.csv", "<!DOCTYPE html>\n<html>\n<h1>Sign in</h1>\n</html>\n", "holds a web page"),
         ("f.pdf", "", "must be Excel, CSV"),
     ],
     ids=lambda value: value if isinstance(value, str) else "bytes",

@@ -1,21 +1,9 @@
 import csv
 import json
-import os
 
 import pytest
 
 import samesay
-from support.servers import run_command
-
-
-@pytest.fixture
-def run(server, tmp_path):
-    def run(*arguments, status=0):
-        env = {"SAMESAY_SERVER": server.address}
-        done = run_command(*arguments, "--json", status=status, env=env, cwd=tmp_path)
-        return done.stderr if status else [json.loads(line) for line in done.stdout.splitlines()]
-
-    return run
 
 
 def test_import_says_what_changes_and_sync_deletes_only_when_asked(run, client, name, tmp_path):
@@ -36,14 +24,8 @@ def test_import_says_what_changes_and_sync_deletes_only_when_asked(run, client, 
     assert imported(second)[1]["count"] == 3
     (tmp_path / "bad.csv").write_text("id,q\n9,fine\n10,\n")
     assert "line 3" in run("import", "bad.csv", "--collection", name, "--sync", status=2)
-    assert imported(second, "--sync")[0] == [0, 0, 1]
+    assert imported(second, "--sync", "--yes")[0] == [0, 0, 1]
     assert [entry.id for entry in client.collection(name).entries()] == ["2", "3"]
-
-
-def test_import_refuses_a_pipe_since_it_reads_a_file_twice(tmp_path):
-    os.mkfifo(pipe := tmp_path / "faq.csv")
-    done = run_command("import", pipe, "--collection", "c", "--dry-run", status=2)
-    assert "is a pipe" in done.stderr
 
 
 def test_a_dump_restores_entries_settings_and_tuning_exactly(

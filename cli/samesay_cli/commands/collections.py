@@ -1,12 +1,11 @@
 """`samesay collections`."""
 
-import sys
 from typing import Annotated
 
 import typer
 
-import samesay
 from samesay_cli.connection import DataOption, ServerOption, connect
+from samesay_cli.consent import YesOption, confirm
 from samesay_cli.output import JsonOption, print_fields, print_json, print_outcome, print_table
 
 collections = typer.Typer(
@@ -45,7 +44,7 @@ def describe(
 @collections.command()
 def delete(
     name: NameArgument,
-    yes: Annotated[bool, typer.Option("--yes", help="Don't ask first.")] = False,
+    yes: YesOption = False,
     as_json: JsonOption = False,
     server: ServerOption = None,
     data: DataOption = None,
@@ -53,12 +52,7 @@ def delete(
     """Delete a collection and all its entries."""
     with connect(server, data) as client:
         count = client.collection(name).count()
-        if not (yes or sys.stdin.isatty()):
-            raise samesay.InvalidArgumentError(
-                f"{name} has {count:,} entries; give --yes to delete it"
-            )
-        if not yes:
-            typer.confirm(f"Delete {name} and its {count:,} entries?", abort=True, err=True)
+        confirm(f"delete {name} and its {count:,} entries", yes)
         client.delete_collection(name)
     print_outcome(
         as_json, f"Deleted {name} and its {count:,} entries.", deleted=name, entries=count

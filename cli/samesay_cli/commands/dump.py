@@ -1,15 +1,17 @@
 """`samesay dump`."""
 
+import gzip
 import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from samesay import InvalidArgumentError
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
 from samesay_cli.files.dumps import Dump
-from samesay_cli.files.results import check_writable, replacing
-from samesay_cli.files.text import opened
+from samesay_cli.files.tables import SPREADSHEETS, format_suffix
+from samesay_cli.files.writing import check_writable, replacing
 from samesay_cli.output import JsonOption, print_outcome
 
 
@@ -24,13 +26,16 @@ def dump(
 ) -> None:
     """Write a whole collection, with its settings and tuning. `import` restores it."""
     if out:
+        if format_suffix(out) in SPREADSHEETS:  # which may well be the sheet that was imported
+            raise InvalidArgumentError(f"a dump is JSON Lines, so end {out} in .jsonl or .jsonl.gz")
         check_writable(out)
     with connect(server, data) as client:
         whole = Dump.of(client.collection(collection))
     if not out:
         sys.stdout.writelines(whole.lines())
         return
-    with replacing(out) as new, opened(new, "wb") as file:
+    opener = gzip.open if out.suffix.lower() == ".gz" else open
+    with replacing(out) as new, opener(new, "wb") as file:
         file.writelines(line.encode() for line in whole.lines())
     count = len(whole.entries)
     print_outcome(as_json, f"Wrote {count:,} entries to {out}.", out=str(out), entries=count)

@@ -12,9 +12,9 @@ from samesay.checks import quote
 from samesay_cli.connection import DataOption, ServerOption, connect, connect_or_scratch
 from samesay_cli.files.labelled import read_pairs, read_queries
 from samesay_cli.files.options import DETECT, FileOptions, with_file_options
-from samesay_cli.files.results import check_writable
+from samesay_cli.files.writing import check_writable, replacing
 from samesay_cli.output import JsonOption, print_figures, print_json
-from samesay_cli.tasks import Task
+from samesay_cli.tasks import Task, task_files
 
 _METHODS = ["auto", "bm25", "embedding", "sotm", "ssf"]
 
@@ -82,7 +82,7 @@ def evaluate(
     from samesay_cli.report import html_report, print_report
 
     if html:
-        check_writable(html)
+        check_writable(html, queries, *(task_files(folder) if folder else ()))
     if folder and not (collection or queries):
         task = Task.read(folder, reading)
         name, labelled, methods = task.name, task.queries, method or _METHODS
@@ -97,7 +97,8 @@ def evaluate(
     with opened as faq:
         report = {"task": name, **_report(faq, first_answerable(labelled, limit), methods)}
     if html:
-        html.write_text(html_report(report), encoding="utf-8")
+        with replacing(html) as new:
+            new.write_text(html_report(report), encoding="utf-8")
     (print_json if as_json else print_report)(report)
 
 

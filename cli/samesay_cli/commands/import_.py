@@ -1,7 +1,5 @@
 """`samesay import`."""
 
-import functools
-import json
 import time
 from contextlib import nullcontext
 from pathlib import Path
@@ -11,16 +9,20 @@ from typer import Argument, Option
 
 import samesay
 from samesay.checks import check_choice, check_name
+from samesay_cli.changes import Changes, with_kept_fields
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect, has_server
+from samesay_cli.consent import YesOption, confirm
 from samesay_cli.files.dumps import Dump, read_dump
 from samesay_cli.files.entries import LAYOUT, entries_of
 from samesay_cli.files.options import DETECT, FileOptions, with_file_options
-from samesay_cli.files.tables import read_table
-from samesay_cli.output import JsonOption, plain, print_json
+from samesay_cli.files.tables import Table, parse_table
+from samesay_cli.files.text import read_bytes
+from samesay_cli.output import JsonOption, plain, print_json, print_notes
+from samesay_cli.synonyms import joined_groups
 from samesay_cli.tasks import upload
 from samesay_server.models.roles import ENCODER_ROLES
 
-_json = functools.partial(json.dumps, sort_keys=True)
+_ROWS_SHOWN = 20  # of each kind of change
 
 
 @with_file_options
@@ -30,8 +32,11 @@ def import_(
     language: Annotated[
         str, Option(metavar="multilingual|en", help="For a new collection. [default: multilingual]")
     ] = "",
-    sync: Annotated[bool, Option("--sync", help="Also delete what the file lacks.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Say what would change.")] = False,
+    sync: Annotated[
+        bool, Option("--sync", help="Also delete what the file lacks, and use a dump's settings.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="List what would change.")] = False,
+    yes: YesOption = False,
     as_json: JsonOption = False,
     server: ServerOption = None,
     data: DataOption = None,
@@ -41,58 +46,85 @@ def import_(
     start = time.monotonic()
     check_name(collection, "--collection")
     check_choice(language, "--language", list(ENCODER_ROLES))
-    dump = read_dump(file)
-    entries, report = (dump.entries, {"read_as": ["a dump"]}) if dump else _read(file, reading)
+    content = read_bytes(file)
+    source = read_dump(file, content) or parse_table(file, content, LAYOUT, reading)
+    dump = source if isinstance(source, Dump) else None
+    entries = source.entries if isinstance(source, Dump) else entries_of(source)
+    report = _reading(source, entries)
     if not as_json:
-        _show_reading(file, report, entries)
+        _show_reading(file, source, report)
     is_offline = dry_run and not has_server(server, data)
     with nullcontext() if is_offline else connect(server, data, create=True) as client:
         language = language or (dump.language if dump else "")
         faq = _existing(client, collection, language) if client else None
-        stored = {} if not faq else _stored(faq, entries, sync)
-        changed = [entry for entry in entries if not _is_same(entry, stored.get(entry.id))]
-        gone = list(stored.keys() - {entry.id for entry in entries})
-        added = sum(entry.id not in stored for entry in changed)
-        report |= {"entries": len(entries), "added": added, "changed": len(changed) - added}
-        report |= {"deleted": len(gone), "dry_run": dry_run}
+        stored = _stored(faq, entries, sync) if faq else {}
+        if isinstance(source, Table):
+            entries = with_kept_fields(entries, stored, source, sync)
+        changes = Changes.between(stored, entries)
+        loss = changes.heavy_loss(faq.count()) if faq else ""
+        report |= {name: len(getattr(changes, name)) for name in ("added", "changed", "deleted")}
+        report |= {"entries": len(entries), "dry_run": dry_run}
+        if dump and faq:
+            report["settings_replaced" if sync else "settings_kept"] = _other_settings(faq, dump)
+        restored = dump if sync or not faq else None
         if client and not dry_run:
-            faq = _prepared(client, faq, collection, language, dump)
-            upload(faq, changed)
-            if gone:
-                faq.delete(gone)
-            if dump:
-                faq.set_tuning(dump.tuning)
+            if loss:
+                confirm(f"{loss} (--dry-run lists them)", yes)
+            faq = _prepared(client, faq, collection, language, restored)
+            upload(faq, changes.added + [new for _, new in changes.changed])
+            if changes.deleted:
+                faq.delete(old.id for old in changes.deleted)
+            if restored:
+                faq.set_tuning(restored.tuning)
             report["count"] = faq.count()
-    if as_json:
-        print_json(report | ({"first": entries[:3]} if dry_run else {}))
-        return
-    counts = ", ".join(f"{report[key]:,} {key}" for key in ("added", "changed", "deleted"))
+    if restored:
+        print_notes(joined_groups(restored.settings.get("synonyms", [])))
     if dry_run:
-        print(f"Would import {len(entries):,} entries: {counts}. Nothing was written.")
+        report |= {"needs_yes": bool(loss), "rows": list(changes.rows()), "first": entries[:3]}
+    if as_json:
+        print_json(report)
     else:
-        print(
-            f"Imported {len(entries):,} entries in {time.monotonic() - start:.1f} s ({counts}); "
-            f"{collection} now has {report['count']:,}."
-        )
+        _show_outcome(report, collection, time.monotonic() - start)
 
 
-def _read(file: Path, reading: FileOptions) -> tuple[list[samesay.Entry], dict[str, Any]]:
-    table = read_table(file, LAYOUT, reading)
-    columns = {name: own if name == "variants" else own[:1] for name, own in table.columns.items()}
-    entries = entries_of(table)
+def _reading(source: Dump | Table, entries: list[samesay.Entry]) -> dict[str, Any]:
+    if isinstance(source, Dump):
+        return {"read_as": ["a dump"]}
+    columns = source.chosen()
     if keys := list(dict.fromkeys(key for entry in entries for key in entry.metadata)):
         columns["metadata"] = keys[:20]
-    return entries, {"read_as": table.notes, "columns": columns}
+    return {"read_as": source.notes, "columns": columns}
 
 
-def _show_reading(file: Path, report: dict[str, Any], entries: list[samesay.Entry]) -> None:
-    print(plain(f"{file}: {', '.join(report['read_as'])}"))
-    for name, columns in report.get("columns", {}).items():
-        example = getattr(entries[0], name) or ""
+def _show_reading(file: Path, source: Dump | Table, report: dict[str, Any]) -> None:
+    lines = [f"{file}: a dump"] if isinstance(source, Dump) else source.description()
+    if isinstance(source, Table) and "metadata" in report["columns"].keys() - source.columns.keys():
+        lines.append(plain(f"  metadata  <- {', '.join(report['columns']['metadata'])}", 120))
+    print(*map(plain, lines), sep="\n", flush=True)
+
+
+def _show_outcome(report: dict[str, Any], collection: str, seconds: float) -> None:
+    for change in ("delete", "change", "add"):
+        rows = [row for row in report.get("rows", ()) if row["change"] == change]
+        for row in rows[:_ROWS_SHOWN]:
+            names = f"  ({', '.join(row['fields'])})" if "fields" in row else ""
+            print(plain(f"{change:6}  [{row['id']}] {row['text']}", 100) + names)
+        if len(rows) > _ROWS_SHOWN:
+            print(f"{change:6}  {len(rows) - _ROWS_SHOWN:,} more, which --json lists")
+    counts = ", ".join(f"{report[key]:,} {key}" for key in ("added", "changed", "deleted"))
+    if report["dry_run"]:
+        print(f"Would import {report['entries']:,} entries: {counts}. Nothing was written.")
+    else:
         print(
-            plain(f"  {name:9} <- {plain(', '.join(columns), 40):20} {example}", 120).rstrip(),
-            flush=True,
+            f"Imported {report['entries']:,} entries in {seconds:.1f} s ({counts}); "
+            f"{collection} now has {report['count']:,}."
         )
+    if report.get("needs_yes"):
+        print("Over a fifth of the entries would be lost, so that needs a yes, or --yes.")
+    if names := ", ".join(report.get("settings_kept", ())):
+        print(f"{collection} keeps its own {names}. With --sync, it would get the dump's.")
+    if names := ", ".join(report.get("settings_replaced", ())):
+        print(f"{'Would replace' if report['dry_run'] else 'Replaced'} {names} with the dump's.")
 
 
 def _existing(client: samesay.Client, name: str, language: str) -> samesay.Collection | None:
@@ -114,9 +146,11 @@ def _stored(
     return {entry.id: entry for entry in found}
 
 
-def _is_same(entry: samesay.Entry, stored: samesay.Entry | None) -> bool:
-    """Metadata is also compared as JSON, since 1 and True are equal."""
-    return entry == stored and _json(entry.metadata) == _json(stored.metadata)
+def _other_settings(faq: samesay.Collection, dump: Dump) -> list[str]:
+    """The names of those in which the dump differs."""
+    info = faq.info()
+    names = [name for name, value in dump.settings.items() if getattr(info, name) != value]
+    return names + ["tuning"] * (faq.get_tuning() != dump.tuning)
 
 
 def _prepared(

@@ -11,6 +11,7 @@ from typer import Argument, Option
 import samesay
 from samesay import limits
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
+from samesay_cli.files.columns import HIT_COLUMNS
 from samesay_cli.files.labelled import read_texts
 from samesay_cli.files.options import DETECT, FileOptions, with_file_options
 from samesay_cli.files.results import ResultsOption, check_results_file, write_results
@@ -18,7 +19,6 @@ from samesay_cli.output import JsonOption, in_parts, plain, print_json, print_ou
 
 _WIDTH = 100
 _TEXTS_PER_STEP = 1_000
-_HIT_COLUMNS = "id", "score", "text", "answer", "reasons"
 
 
 @with_file_options
@@ -93,7 +93,7 @@ def _write(
 
 
 def _hit_columns(rank: int) -> list[str]:
-    return [name if rank == 1 else f"{name} {rank}" for name in _HIT_COLUMNS]
+    return [name if rank == 1 else f"{name} {rank}" for name in HIT_COLUMNS]
 
 
 def _show(text: str, result: samesay.Result) -> None:

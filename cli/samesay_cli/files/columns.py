@@ -2,7 +2,9 @@
 
 import json
 import re
+import string
 import unicodedata
+from collections.abc import Sequence
 from typing import Any
 
 # The likeliest name comes first. They are compared with no case, spaces or punctuation.
@@ -24,6 +26,8 @@ _LISTED = {
 }
 _NAMES = {field: listed.split() for field, listed in _LISTED.items()}
 FIELDS = frozenset(_NAMES)
+_STEMS = {name.rstrip(string.digits) for names in _NAMES.values() for name in names}
+HIT_COLUMNS = "id", "score", "text", "answer", "reasons"
 _NOISE = re.compile(r"\([^()]*\)|[\W_]")
 
 
@@ -33,9 +37,30 @@ def folded(name: str) -> str:
 
 def likeliness(name: str, field: str) -> int | None:
     """0 for the field's likeliest name, and None if it is not one of its names."""
-    key = folded(name) if len(name) < 60 and not name.endswith(("?", "？")) else ""
-    key = key.rstrip("0123456789") if field == "variants" else key
+    key = _key(name).rstrip(string.digits) if field == "variants" else _key(name)
     return _NAMES[field].index(key) if key in _NAMES[field] else None
+
+
+def fields_named(name: str) -> frozenset[str]:
+    """Every row is tested for being a header, so most cells must leave at the first test."""
+    if _key(name).rstrip(string.digits) not in _STEMS:
+        return frozenset()
+    return frozenset(field for field in FIELDS if likeliness(name, field) is not None)
+
+
+def _key(name: str) -> str:
+    return folded(name) if len(name) < 60 and not name.endswith(("?", "？")) else ""
+
+
+def as_written_by_match(names: Sequence[str]) -> dict[str, str] | None:
+    """If these are the columns of `match --out`, the query's own, with the names that they had.
+
+    The others describe a hit. Taken for a query and its label, they would always be right.
+    """
+    if "query" not in names or not ("decision" in names or {"text", "id", "score"} <= {*names}):
+        return None
+    own = {name: name.removeprefix("query ") for name in names if name not in HIT_COLUMNS}
+    return own | {"query": "text"}
 
 
 def as_text(value: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 import samesay
 from samesay.checks import check_entries, check_settings, check_string
 from samesay_cli.files.json_rows import json_values
-from samesay_cli.files.text import read_bytes, read_text
+from samesay_cli.files.text import decoded, read_bytes
 
 _FORMAT = 1
 _MARK = "samesay_dump"
@@ -36,13 +36,13 @@ class Dump:
             yield json.dumps(value, ensure_ascii=False, default=asdict) + "\n"
 
 
-def read_dump(file: Path) -> Dump | None:
-    """None if the file is something else."""
-    if file.is_fifo():  # a look at its start would use that part up
-        raise samesay.InvalidArgumentError(f"{file} is a pipe; save it as a file, and import that")
-    if not read_bytes(file, 40).removeprefix(codecs.BOM_UTF8).startswith(f'{{"{_MARK}"'.encode()):
+def read_dump(file: Path, content: bytes | None = None) -> Dump | None:
+    """None if the file is something else. `content` is its bytes, if they have been read."""
+    content = read_bytes(file) if content is None else content
+    if not content.removeprefix(codecs.BOM_UTF8).startswith(f'{{"{_MARK}"'.encode()):
         return None
-    head, *entries = (value for _, value in json_values(file, read_text(file, "utf-8")))
+    text, _ = decoded(file, content, "utf-8")
+    head, *entries = (value for _, value in json_values(file, text))
     if head[_MARK] != _FORMAT:
         raise samesay.InvalidArgumentError(
             f"{file} was written by a newer samesay; upgrade to read it"

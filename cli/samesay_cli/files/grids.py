@@ -1,18 +1,17 @@
-"""Reads delimited text and workbooks as rows of cells."""
+"""Reads delimited text as rows of cells."""
 
 import csv
-import datetime
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from samesay import InvalidArgumentError, limits
-from samesay.checks import quote
-from samesay_cli.files.text import read_bytes
+from samesay_cli.files.options import FileOptions
 
 _SEPARATORS = "\t,;|，"
 _NAMED = {"tab": "\t", "\\t": "\t", "none": ""}
@@ -23,15 +22,26 @@ _SAMPLE = 200
 class Line(NamedTuple):
     place: str  # for messages
     cells: list[str]
+    faults: Mapping[int, str] = MappingProxyType({})  # why a cell can't be used, by its column
 
 
 HeaderScore = Callable[[Sequence[Line]], int]
 """How many columns the best header among these lines names."""
 
 
-def delimited(file: Path, text: str, suffix: str, separator: str, score: HeaderScore) -> list[Line]:
+def skipped(what: str, lines: Sequence[Line]) -> list[str]:
+    """A note that names the rows that were left out, if there are any."""
+    places = [line.place.rpartition(", ")[2] for line in lines[:5]]
+    more = f" and {len(lines) - 5:,} more" if len(lines) > 5 else ""
+    return [f"{what} skipped ({', '.join(places)}{more})"] if lines else []
+
+
+def delimited(
+    file: Path, text: str, suffix: str, options: FileOptions, score: HeaderScore
+) -> list[Line]:
     """Blank rows are left out."""
     csv.field_size_limit(limits.MESSAGE_BYTES)
+    separator = options.separator
     if declared := _DECLARED.match(text):
         separator, text = separator or declared[1], text[declared.end() - 1 :]
     if separator:
@@ -39,14 +49,30 @@ def delimited(file: Path, text: str, suffix: str, separator: str, score: HeaderS
             raise InvalidArgumentError("--separator must be one character, tab or none")
     else:
         separator = _separator(file, text, suffix, score)
-    if separator:
-        try:
-            return _split(file, text, separator, csv.QUOTE_MINIMAL)
-        except InvalidArgumentError:
-            if separator != "\t":
-                raise
+    if not separator or options.quoting == "none":
+        return _split(file, text, separator or "\0", csv.QUOTE_NONE)
+    if separator != "\t" or options.quoting == "csv":
+        return _split(file, text, separator, csv.QUOTE_MINIMAL)
     # Spreadsheets quote a cell as in CSV. Many other programs write tabs with no quoting.
-    return _split(file, text, separator or "\0", csv.QUOTE_NONE)
+    try:
+        lines = _split(file, text, separator, csv.QUOTE_MINIMAL)
+    except InvalidArgumentError:
+        return _split(file, text, separator, csv.QUOTE_NONE)
+    _check_no_stray_quotes(lines)
+    return lines
+
+
+def _check_no_stray_quotes(lines: Sequence[Line]) -> None:
+    """Two stray quotes parse as one cell, which swallows the cells and rows between them."""
+    width = max((len(line.cells) for line in lines), default=0)
+    for line in lines:
+        for cell in line.cells:
+            holds_rows = "\n" in cell and ("\t" in cell or width == 1)
+            if holds_rows or ("\t" in cell and len(line.cells) < width):
+                raise InvalidArgumentError(
+                    f'{line.place}: a " opens a cell that seems to take in other cells; give '
+                    "--quoting none if the quotes are only text, or --quoting csv if it is one cell"
+                )
 
 
 def _split(
@@ -102,47 +128,3 @@ def _evenness(lines: Sequence[Line]) -> float:
     """The share of lines that have the usual number of cells, if that is several."""
     counts = Counter(len(line.cells) for line in lines if len(line.cells) > 1)
     return max(counts.values(), default=0) / max(len(lines), 1)
-
-
-def workbook(file: Path, wanted: str, score: HeaderScore) -> tuple[list[Line], str]:
-    """The lines and the name of the one sheet that has the data."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    sheets: dict[str, list[Line]] = {}
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(file)))
-        names = [
-            own.name for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible
-        ]
-        for name in [wanted] if wanted in book.sheet_names else () if wanted else names:
-            rows = _cells(book, name, has_merges=".ods" not in file.name.lower())
-            lines = (Line(f"{file}, row {n}", list(map(_shown, r))) for n, r in enumerate(rows, 1))
-            sheets[name] = [line for line in lines if any(line.cells)]
-    except CalamineError as error:
-        raise InvalidArgumentError(f"{file} is not a whole workbook: {error}") from None
-    filled = [name for name, lines in sheets.items() if lines]
-    chosen = [name for name in filled if score(sheets[name])] or filled or list(sheets)[:1]
-    if len(chosen) != 1:
-        listed = ", ".join(map(quote, chosen or names))
-        raise InvalidArgumentError(f"{file} has the sheets {listed}; give one as --sheet")
-    return sheets[chosen[0]], chosen[0]
-
-
-def _cells(book: Any, name: str, has_merges: bool) -> list[list[object]]:
-    """A cell that is merged down over several rows stands in each of them."""
-    sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
-    rows: list[list[object]] = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        for row in rows[top + 1 : bottom + 1]:
-            row[left : left + 1] = rows[top][left : left + 1]
-    return rows
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, float):
-        return str(int(value)) if value.is_integer() else f"{value:.15g}"
-    if isinstance(value, datetime.datetime):
-        return value.isoformat(" ")
-    return str(value).replace("\r\n", "\n").replace("\r", "\n").strip()

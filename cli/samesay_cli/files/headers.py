@@ -13,6 +13,9 @@ Named = Callable[[Sequence[str]], set[str]]
 
 _MOST_TITLE_LINES = 12
 _LIKE_A_NAME = re.compile(r"[A-Za-z][^?？.。!！]{0,23}|[^\x00-\x7f][^?？.。!！]{0,5}|")
+_LIKE_A_HINT = re.compile(
+    r"\W*(required|mandatory)\W*|\W*必填项?(\W.*)?", re.IGNORECASE | re.DOTALL
+)
 _LIKE_AN_ID = re.compile(r"[\w.#-]{1,40}", re.ASCII)
 
 
@@ -27,6 +30,38 @@ def best_header(lines: Sequence[Line], named: Named, required: str) -> tuple[int
     is_like_the_last = place > 0 and _filled(lines[place - 1]) >= _filled(lines[place])
     is_text = best == 1 and is_like_the_last and (place > 2 or _filled(lines[place]) > 1)
     return (0, 0) if is_text else (best, place)
+
+
+def without_more_headers(
+    header: Line, below: Sequence[Line], named: Named, required: str
+) -> tuple[list[Line], list[Line]]:
+    """The data under a header, and the rows that only repeat, translate or annotate the header."""
+    fields = [named([cell]) for cell in header.cells]
+    column = next(number for number, own in enumerate(fields) if required in own)
+    data: list[Line] = []
+    skipped: list[Line] = []
+    for line in below:
+        text = "".join(line.cells[column : column + 1])
+        is_a_name = text in header.cells or named([text])
+        if line.cells == header.cells or (not data and _goes_on(header, column, text, named)):
+            skipped.append(line)
+        elif not is_a_name or best_header([line], named, required)[0] < 2:
+            data.append(line)
+        elif all(named([cell]) <= own for cell, own in zip(line.cells, fields, strict=False)):
+            skipped.append(line)
+        else:
+            raise InvalidArgumentError(
+                f"{line.place} is another header, with other columns; keep one table in a file "
+                "or sheet"
+            )
+    return data, skipped
+
+
+def _goes_on(header: Line, column: int, below: str, named: Named) -> bool:
+    """Whether the row just under a header is a part of it, going by one column."""
+    name = header.cells[column]
+    is_translated = len(header.cells) == 1 and name.isascii() != below.isascii() and named([below])
+    return bool(below == name or is_translated or _LIKE_A_HINT.fullmatch(below))
 
 
 def column_names(cells: Sequence[str], width: int) -> list[str]:

@@ -11,6 +11,9 @@ from samesay import InvalidArgumentError
 from samesay.checks import quote
 
 _SPACE = re.compile(r"\s*")
+_ERROR_KEYS = frozenset(
+    {"error", "error_description", "message", "msg", "detail", "code", "status"}
+)
 
 
 def json_rows(
@@ -62,6 +65,9 @@ def _unwrapped(file: Path, whole: dict[str, Any], is_field: Callable[[str], bool
         raise InvalidArgumentError(f"{file} has several lists ({listed}); keep one in a file")
     if tables:
         return next(iter(tables.values()))
+    if whole and _ERROR_KEYS.issuperset(map(str.lower, whole)):
+        body = quote(json.dumps(whole, ensure_ascii=False))
+        raise InvalidArgumentError(f"{file} holds an error message, {body}; download it again")
     if all(isinstance(value, str) for value in whole.values()) and not any(map(is_field, whole)):
         return [{"text": question, "answer": answer} for question, answer in whole.items()]
     return whole

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -20,6 +20,9 @@ class FileOptions:
     no_header: Annotated[bool, Option("--no-header", help="The first row is data.")] = False
     skip_blank: Annotated[bool, Option("--skip-blank", help="Leave out rows with no text.")] = False
     separator: Annotated[str, Option(metavar="CHAR|tab|none", help="Between cells.")] = ""
+    quoting: Annotated[
+        Literal["auto", "csv", "none"], Option(help='Whether a " may enclose a cell, as in CSV.')
+    ] = "auto"
     encoding: EncodingOption = ""
     sheet: Annotated[str, Option(metavar="NAME", help="Of a workbook.")] = ""
 

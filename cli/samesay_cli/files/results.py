@@ -1,46 +1,31 @@
 """Writes results as CSV, Excel or JSON Lines. A user's text never becomes a formula."""
 
 import csv
+import io
 import json
 import sys
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from samesay import InvalidArgumentError
+from samesay_cli.files.writing import check_writable, replacing
 
 ResultsOption = Annotated[
     Path | None, Option(metavar="FILE", help="Write the results: .csv, .xlsx or .jsonl.")
 ]
 
+_SUFFIXES = ".csv", ".xlsx", ".jsonl"
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 _EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
 
 
-def check_writable(file: Path, *suffixes: str) -> None:
-    """Before the work, so that none is wasted."""
-    if suffixes and file.suffix.lower() not in suffixes:
-        raise InvalidArgumentError(f"{file} must end in {', '.join(suffixes)}")
-    if not file.parent.is_dir():
-        raise InvalidArgumentError(f"the folder {file.parent} does not exist")
-
-
-def check_results_file(file: Path, source: Path | None = None) -> None:
-    check_writable(file, ".csv", ".xlsx", ".jsonl")
-    if source and file.exists() and file.samefile(source):
-        raise InvalidArgumentError(f"--out would replace {source}, which is being read")
-
-
-@contextmanager
-def replacing(file: Path) -> Iterator[Path]:
-    """A path to write to. The file is replaced only when that has gone well."""
-    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".write-") as scratch:
-        yield (new := Path(scratch, file.name))
-        new.replace(file)
+def check_results_file(file: Path, *inputs: Path | None) -> None:
+    if file.suffix.lower() not in _SUFFIXES:
+        raise InvalidArgumentError(f"{file} must end in {', '.join(_SUFFIXES)}")
+    check_writable(file, *inputs)
 
 
 def write_results(file: Path, header: Sequence[str], rows: Sequence[Mapping[str, Any]]) -> None:
@@ -74,7 +59,9 @@ def _inert(value: str | float) -> str | float:
 def _write_excel(file: Path, header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
     from xlsxwriter import Workbook
 
-    with Workbook(file) as book:
+    # In memory, since XlsxWriter leaves files open when a write fails, and hides the OSError.
+    content = io.BytesIO()
+    with Workbook(content, {"in_memory": True, "nan_inf_to_errors": True}) as book:
         sheet, cut = book.add_worksheet(), 0
         # Only this kind of cell stays text even when a person edits it.
         text, bold = (book.add_format({"num_format": "@", "bold": own}) for own in (False, True))
@@ -89,6 +76,7 @@ def _write_excel(file: Path, header: Sequence[str], rows: Iterable[Sequence[str 
                     number, place, value[:_EXCEL_CHARACTERS], text if number else bold
                 )
         sheet.autofit(400)
+    file.write_bytes(content.getvalue())
     if cut:
         print(
             f"{cut:,} cells were cut to Excel's {_EXCEL_CHARACTERS:,} characters.", file=sys.stderr

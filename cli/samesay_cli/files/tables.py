@@ -8,15 +8,20 @@ from typing import Any, NamedTuple
 
 from samesay import InvalidArgumentError
 from samesay.checks import quote
-from samesay_cli.files import grids, headers
-from samesay_cli.files.columns import FIELDS, folded, likeliness
+from samesay_cli.files import grids, headers, workbooks
+from samesay_cli.files.columns import FIELDS, as_written_by_match, fields_named, folded, likeliness
 from samesay_cli.files.json_rows import json_rows
 from samesay_cli.files.options import FileOptions
-from samesay_cli.files.text import decoded
+from samesay_cli.files.text import decoded, read_bytes
+from samesay_cli.output import plain, print_notes
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
 _TEXT = (".csv", ".tsv", ".tab", ".txt", "")
+SUFFIXES = _WORKBOOKS + _JSON + _TEXT
+SPREADSHEETS = (*_WORKBOOKS, ".csv", ".tsv")
+_WEB_PAGE = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html[\s>])", re.IGNORECASE)
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^"\n]*"\s*(,|\]\s*\Z)')
 # A code fence that came along from a chat or a page, and the end mark of old Windows programs.
 _WRAPPING = re.compile(r"\A```\w*(?=\n)|\n```\n*\Z|\x1a\Z")
 
@@ -36,6 +41,8 @@ class Row(NamedTuple):
 
 @dataclass
 class Table:
+    file: Path
+    names: list[str] = field(default_factory=list)  # of all its columns
     rows: list[Row] = field(default_factory=list)
     columns: dict[str, list[str]] = field(default_factory=dict)  # by field, the likeliest first
     notes: list[str] = field(default_factory=list)  # on how the file was read
@@ -43,6 +50,25 @@ class Table:
     def take(self, values: dict[str, Any], name: str) -> Any:
         """Removes and returns a field's value. JSON rows may each name it in their own way."""
         return next((values.pop(own) for own in self.columns.get(name, ()) if own in values), None)
+
+    def chosen(self) -> dict[str, list[str]]:
+        """The columns that fields are read from. Only variants may have several."""
+        return {name: own if name == "variants" else own[:1] for name, own in self.columns.items()}
+
+    def other_columns(self) -> list[str]:
+        chosen = {column for own in self.chosen().values() for column in own}
+        return [name for name in self.names if name not in chosen]
+
+    def description(self) -> list[str]:
+        """How the file was read, and each field's column with its first cell."""
+        lines = [f"{self.file}: {', '.join(self.notes)}"]
+        for name, own in self.chosen().items():
+            example = self.take(dict(self.rows[0].values), name)
+            line = (
+                f"  {name:9} <- {plain(', '.join(own), 40):20} {'' if example is None else example}"
+            )
+            lines.append(plain(line, 120).rstrip())
+        return lines
 
     def drop_rows_without(self, name: str) -> None:
         kept = [row for row in self.rows if self.take(dict(row.values), name) not in (None, "")]
@@ -60,23 +86,34 @@ class Table:
         return made
 
 
+def format_suffix(file: Path) -> str:
+    return Path(file.name.lower().removesuffix(".gz")).suffix
+
+
 def read_table(file: Path, layout: Layout, options: FileOptions) -> Table:
+    """Also tells the user how the file was read."""
+    table = parse_table(file, read_bytes(file), layout, options)
+    print_notes(table.description())
+    return table
+
+
+def parse_table(file: Path, content: bytes, layout: Layout, options: FileOptions) -> Table:
     reader = _Reader(file, layout, options)
-    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
-    if suffix in _WORKBOOKS:
-        lines, sheet = grids.workbook(file, options.sheet, reader.score)
-        reader.table.notes.append(f"sheet {sheet}")
+    if (suffix := format_suffix(file)) not in SUFFIXES:
+        raise InvalidArgumentError(f"{file} must be Excel, CSV, TSV, JSON, JSON Lines or .txt")
+    if suffix in _WORKBOOKS or content.startswith(workbooks.SIGNATURES):
+        lines, reader.table.notes = workbooks.read(file, content, options.sheet, reader.score)
         reader.read_lines(lines)
-    elif suffix in _JSON + _TEXT:
-        text, encoding = decoded(file, options.encoding)
+    else:
+        text, encoding = decoded(file, content, options.encoding)
         reader.table.notes.append(encoding.replace("_", "-"))
         text = _WRAPPING.sub("", text)
-        if suffix in _JSON:
+        if _WEB_PAGE.match(text):
+            raise InvalidArgumentError(f"{file} holds a web page, not a table; download it again")
+        if suffix in _JSON or _JSON_START.match(text):  # a pipe has no ending to go by
             reader.read_json(text)
         else:
-            reader.read_lines(grids.delimited(file, text, suffix, options.separator, reader.score))
-    else:
-        raise InvalidArgumentError(f"{file} must be Excel, CSV, TSV, JSON, JSON Lines or .txt")
+            reader.read_lines(grids.delimited(file, text, suffix, options, reader.score))
     if options.skip_blank:
         reader.table.drop_rows_without(layout.fields[0])
     if not reader.table.rows:
@@ -97,7 +134,7 @@ class _Reader:
                 raise InvalidArgumentError(f"--column: the fields are {', '.join(layout.fields)}")
             if name in layout.fields:  # or else it is for another file of the same command
                 self._given.setdefault(name, []).extend(filter(None, [column]))
-        self.table = Table()
+        self.table = Table(file)
 
     def score(self, lines: Sequence[grids.Line]) -> int:
         return headers.best_header(lines, self._named, self._required)[0]
@@ -119,7 +156,12 @@ class _Reader:
             if not any(own.isdigit() for own in self._given.get(self._required, ())):
                 self._check_given(lines[start].cells)
             headers.check_is_data(lines[start], self._named, self._required)
-        body = [line for line in lines[start:] if line.cells != header]
+        body = lines[start:]
+        if header:
+            body, more = headers.without_more_headers(
+                body[0], body[1:], self._named, self._required
+            )
+            self.table.notes += grids.skipped("more header rows", more)
         for line in body if header else ():
             if any(line.cells[len(header) :]):
                 raise InvalidArgumentError(
@@ -141,18 +183,18 @@ class _Reader:
             Row(line.place, dict(zip(names, line.cells + padding, strict=False))) for line in body
         ]
         self._choose(names, guessed)
+        used = {column for own in self.table.chosen().values() for column in own}
+        for line in body:
+            for number, fault in line.faults.items():
+                if names[number] in used:
+                    raise InvalidArgumentError(f"{line.place}: {fault}")
 
     def _named(self, cells: Sequence[str]) -> set[str]:
-        return {
-            name
-            for name in self._layout.fields
-            for cell in cells
-            if cell
-            and (
-                likeliness(cell, name) is not None
-                or folded(cell) in map(folded, self._given.get(name, ()))
-            )
-        }
+        return {name for cell in cells if cell for name in self._fields_named(cell)}
+
+    def _fields_named(self, cell: str) -> set[str]:
+        given = {name for name, own in self._given.items() if folded(cell) in map(folded, own)}
+        return given | fields_named(cell).intersection(self._layout.fields)
 
     def _check_given(self, names: Sequence[str]) -> None:
         for own in self._given.get(self._required, ()):
@@ -174,6 +216,9 @@ class _Reader:
         table = self.table
         if not table.rows:
             return
+        table.names = names
+        of_query = as_written_by_match(names)
+        known_as = of_query or {name: name for name in names}
         given = {
             name: [self._column(own, names) for own in wanted]
             for name, wanted in self._given.items()
@@ -186,10 +231,13 @@ class _Reader:
             )
 
         for number, name in enumerate(self._layout.fields):
-            ranks = {own: likeliness(own, name) for own in names}
-            usual = [own for own in names if ranks[own] is not None and own not in taken]
+            ranks = {own: likeliness(known_as[own], name) for own in known_as}
+            usual = [own for own in ranks if ranks[own] is not None and own not in taken]
             if len(usual) > 1 and name != "variants":
-                usual.sort(key=lambda own: (is_mostly_empty(own), ranks[own]))
+                # An empty `relevant` is a label too: nothing should match.
+                usual.sort(
+                    key=lambda own: (name != "relevant" and is_mostly_empty(own), ranks[own])
+                )
                 self._check_unrivalled(name, usual)
             chosen = given.get(
                 name, usual or [own for own in guessed.get(name, ()) if own not in taken]
@@ -197,6 +245,11 @@ class _Reader:
             if chosen:
                 table.columns[name] = chosen
                 taken.update(chosen)
+            elif number < self._layout.needed and of_query:
+                raise InvalidArgumentError(
+                    f"{self._file} was written by match, so its id is only what was found. Add a "
+                    f"column named {name}, or if you have corrected it, give --column {name}=NAME"
+                )
             elif number < self._layout.needed:
                 raise InvalidArgumentError(
                     f"{self._file} has no column for {name}; {_listed(names)}. "

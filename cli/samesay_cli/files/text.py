@@ -3,31 +3,26 @@
 import gzip
 import zlib
 from pathlib import Path
-from typing import IO, Any
 
 from samesay import InvalidArgumentError
 
+_GZIP = b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp950", "cp1252"]
 
 
-def opened(file: Path, mode: str) -> IO[bytes]:
-    opener: Any = gzip.open if file.suffix.lower() == ".gz" else open
-    return opener(file, mode)  # type: ignore[no-any-return]
-
-
-def read_bytes(file: Path, size: int = -1) -> bytes:
+def read_bytes(file: Path) -> bytes:
+    """Unpacked, if it is gzipped. A pipe can be read only once, so callers pass the bytes on."""
+    content = file.read_bytes()
     try:
-        with opened(file, "rb") as content:
-            return content.read(size)
+        return gzip.decompress(content) if content.startswith(_GZIP) else content
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InvalidArgumentError(f"{file} is not a whole gzip file: {error}") from None
 
 
-def decoded(file: Path, encoding: str = "") -> tuple[str, str]:
+def decoded(file: Path, content: bytes, encoding: str = "") -> tuple[str, str]:
     """The text, with "\\n" for every line end, and the encoding that it was in."""
     from charset_normalizer import from_bytes
 
-    content = read_bytes(file)
     if not encoding:
         found = from_bytes(
             content, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
@@ -50,4 +45,4 @@ def decoded(file: Path, encoding: str = "") -> tuple[str, str]:
 
 
 def read_text(file: Path, encoding: str = "") -> str:
-    return decoded(file, encoding)[0]
+    return decoded(file, read_bytes(file), encoding)[0]

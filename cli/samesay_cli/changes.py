@@ -1,0 +1,100 @@
+"""Works out what importing a file would change in a collection."""
+
+import functools
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from rapidfuzz import fuzz
+
+from samesay import Entry, InvalidArgumentError
+from samesay.checks import check_entry, quote
+from samesay_cli.consent import is_much
+from samesay_cli.files.tables import Table
+
+# Compared as JSON, since 1 and True are equal.
+_json = functools.partial(json.dumps, sort_keys=True)
+_LEAST_RATIO_OF_A_REWORDING = 60
+_FEWEST_REPLACED_TO_ASK = 10
+
+
+@dataclass
+class Changes:
+    added: list[Entry] = field(default_factory=list)
+    changed: list[tuple[Entry, Entry]] = field(default_factory=list)  # the old and the new
+    deleted: list[Entry] = field(default_factory=list)
+
+    @classmethod
+    def between(cls, stored: dict[str, Entry], entries: list[Entry]) -> Changes:
+        changes, ids = cls(), {entry.id for entry in entries}
+        for entry in entries:
+            if not (old := stored.get(entry.id)):
+                changes.added.append(entry)
+            elif old != entry or _json(old.metadata) != _json(entry.metadata):
+                changes.changed.append((old, entry))
+        changes.deleted = [old for old in stored.values() if old.id not in ids]
+        return changes
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """What would be lost comes first."""
+        for old in self.deleted:
+            yield {"change": "delete", "id": old.id, "text": old.text}
+        for old, new in self.changed:
+            names = [
+                own.name
+                for own in fields(Entry)
+                if _json(getattr(old, own.name)) != _json(getattr(new, own.name))
+            ]
+            yield {"change": "change", "id": new.id, "text": new.text, "fields": names}
+        for new in self.added:
+            yield {"change": "add", "id": new.id, "text": new.text}
+
+    def heavy_loss(self, count: int) -> str:
+        """What needs the user's consent, in a collection of `count` entries, if anything does."""
+        # Two unrelated files may both number their rows from 1.
+        replaced = [old for old, new in self.changed if _is_another_question(old, new)]
+        replaced = replaced if len(replaced) >= _FEWEST_REPLACED_TO_ASK else []
+        if not is_much(len(lost := self.deleted + replaced), count):
+            return ""
+        counts = {"delete": len(self.deleted), "put another question in": len(replaced)}
+        what = " and ".join(f"{verb} {number:,}" for verb, number in counts.items() if number)
+        return f"{what} of the {count:,} entries, such as {quote(lost[0].text)}"
+
+
+def _is_another_question(old: Entry, new: Entry) -> bool:
+    return old.text not in new.variants and (
+        fuzz.ratio(old.text, new.text) < _LEAST_RATIO_OF_A_REWORDING
+    )
+
+
+def with_kept_fields(
+    entries: list[Entry], stored: dict[str, Entry], table: Table, sync: bool
+) -> list[Entry]:
+    """The file's entries, with the stored value of each field that the file has no column for."""
+    columns, keys = table.columns, set(table.other_columns())
+    # Rows that share an id give variants with no column for them. Only --sync removes any.
+    has_rows_of_variants = "variants" not in columns and any(own.variants for own in entries)
+    keeps_variants = "variants" not in columns and not (has_rows_of_variants and sync)
+    # Rows of only a text and an intent are examples, and the first is no better than the rest.
+    keeps_text = has_rows_of_variants and not sync and "answer" not in columns
+
+    def completed(new: Entry, old: Entry) -> Entry:
+        if keeps_variants:
+            text = old.text if keeps_text else new.text
+            known = {text, *old.variants}
+            more = [own for own in (new.text, *new.variants) if own not in known]
+            new = replace(new, text=text, variants=old.variants + more)
+        if "answer" not in columns:
+            new = replace(new, answer=old.answer)
+        if "metadata" not in columns:
+            kept = {key: value for key, value in old.metadata.items() if key not in keys}
+            new = replace(new, metadata=kept | new.metadata)
+        try:
+            return check_entry(new, "its entry")
+        except InvalidArgumentError as error:
+            raise InvalidArgumentError(
+                f"{table.file}: with what is stored under the id {quote(new.id)}, {error}"
+            ) from None
+
+    return [completed(new, stored[new.id]) if new.id in stored else new for new in entries]

@@ -1,0 +1,52 @@
+"""Reads what calamine does not give of an OpenDocument sheet: merges, errors and shown numbers."""
+
+import io
+import itertools
+import zipfile
+from dataclasses import dataclass, field
+from xml.etree import ElementTree
+
+from samesay_cli.files.cell_formats import Cell
+
+_TABLE, _OFFICE, _TEXT = (
+    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("table", "office", "text")
+)
+_CALC = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}"
+_NUMBERS = "float", "percentage", "currency"
+
+
+@dataclass
+class Details:
+    merges: list[tuple[Cell, Cell]] = field(default_factory=list)  # the first and last cells
+    numbers: dict[Cell, str] = field(default_factory=dict)
+    errors: dict[Cell, str] = field(default_factory=dict)
+
+    def add(self, element: ElementTree.Element, rows: range, columns: range) -> None:
+        height, width = (_count(element, f"{way}-spanned") for way in ("rows", "columns"))
+        if height * width > 1:
+            self.merges += [
+                ((r, columns[0]), (r + height - 1, columns[0] + width - 1)) for r in rows
+            ]
+        shown = "".join(text for own in element.findall(f"{_TEXT}p") for text in own.itertext())
+        if element.get(f"{_CALC}value-type") == "error":
+            self.errors |= dict.fromkeys(itertools.product(rows, columns), shown)
+        elif element.get(f"{_OFFICE}value-type") in _NUMBERS and shown.strip("#"):
+            self.numbers |= dict.fromkeys(itertools.product(rows, columns), shown.strip())
+
+
+def details(content: bytes, sheet_name: str) -> Details:
+    root = ElementTree.fromstring(zipfile.ZipFile(io.BytesIO(content)).read("content.xml"))
+    sheet = next(
+        own for own in root.iter(f"{_TABLE}table") if own.get(f"{_TABLE}name") == sheet_name
+    )
+    found, rows = Details(), range(0)
+    for row in sheet.iter(f"{_TABLE}table-row"):
+        rows, columns = range(rows.stop, rows.stop + _count(row, "rows-repeated")), range(0)
+        for element in row:
+            columns = range(columns.stop, columns.stop + _count(element, "columns-repeated"))
+            found.add(element, rows, columns)
+    return found
+
+
+def _count(element: ElementTree.Element, name: str) -> int:
+    return int(element.get(f"{_TABLE}number-{name}", 1))
