@@ -163,6 +163,10 @@ def test_numbers_are_read_as_the_sheet_shows_them(read, ending):
     assert read(ending, SHOWN) == [("Rate?", "3.5%"), ("Fee?", "$12.50"), ("Zip?", "02134")]
 
 
+def test_the_built_in_accounting_format_is_read(read):
+    assert read("xlsx", [["question", "answer"], ["Fee?", (12.5, 44, "")]]) == [("Fee?", "$12.50")]
+
+
 def test_a_workbook_whose_formats_cannot_be_read_says_so(read, capsys):
     assert read("xlsb", SHOWN)[0] == ("Rate?", "0.035")
     assert "cell B2 are read without their formats" in capsys.readouterr().err

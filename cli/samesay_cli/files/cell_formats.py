@@ -9,7 +9,7 @@ Cell = tuple[int, int]
 
 
 def of_xlsx(content: bytes, sheet_name: str) -> dict[Cell, str]:
-    import openpyxl
+    import openpyxl  # type: ignore[import-untyped]
 
     with (
         warnings.catch_warnings(action="ignore"),  # about the parts that it would not save
@@ -19,8 +19,9 @@ def of_xlsx(content: bytes, sheet_name: str) -> dict[Cell, str]:
     ):
         sheet = book[sheet_name]
         sheet.reset_dimensions()  # some programs record them wrongly
+        # openpyxl 3.1 lists the built-in Accounting format with no ";" between its sections.
         return {
-            (cell.row - 1, cell.column - 1): cell.number_format
+            (cell.row - 1, cell.column - 1): cell.number_format.replace(")_(", ");_(")
             for row in sheet.iter_rows()
             for cell in row
             if isinstance(cell.value, int | float)
@@ -28,7 +29,7 @@ def of_xlsx(content: bytes, sheet_name: str) -> dict[Cell, str]:
 
 
 def of_xls(content: bytes, sheet_name: str) -> dict[Cell, str]:
-    import xlrd
+    import xlrd  # type: ignore[import-untyped]
 
     book = xlrd.open_workbook(file_contents=content, formatting_info=True, logfile=io.StringIO())
     return {
