@@ -18,6 +18,14 @@ class Phrasing(NamedTuple):
     words: tuple[str, ...]
 
 
+class Swap(NamedTuple):
+    """A word of one text, and the synonym that another text has in its place."""
+
+    word: str
+    other: str
+    is_joined: bool  # no one group lists both
+
+
 def clean(text: str) -> str:
     return with_digits(normalise(text))
 
@@ -32,7 +40,12 @@ class Glossary:
         stop_words: Iterable[str] = (),
     ) -> None:
         self._forms = {term: term for term in map(clean, terms)}
-        self._forms |= _first_of_groups([list(map(clean, group)) for group in synonyms])
+        groups = [list(map(clean, group)) for group in synonyms]
+        self._groups_of: dict[str, set[int]] = {}
+        for number, group in enumerate(groups):
+            for word in group:
+                self._groups_of.setdefault(word, set()).add(number)
+        self._forms |= _first_of_groups(groups)
         self._forms.pop("", None)
         self._finder = _Finder(self._forms)
         self._terms = frozenset(self._forms.values())
@@ -43,6 +56,22 @@ class Glossary:
 
     def is_term(self, word: str) -> bool:
         return word in self._terms
+
+    def synonyms_in(self, text: str) -> list[str]:
+        """The words of a text that a group lists, each once."""
+        cleaned = clean(text) if self._groups_of else ""
+        listed = (cleaned[start:stop] for start, stop in self._finder.spans(cleaned))
+        return [word for word in dict.fromkeys(listed) if word in self._groups_of]
+
+    def swaps(self, text: str, other: str) -> list[Swap]:
+        """The words of `text` that `other` has only as synonyms."""
+        theirs, swaps = self.synonyms_in(other), []
+        for word in self.synonyms_in(text):
+            alike = [own for own in theirs if self._forms[own] == self._forms[word]]
+            if alike and word not in alike:
+                listed = [own for own in alike if self._groups_of[own] & self._groups_of[word]]
+                swaps.append(Swap(word, (listed or alike)[0], is_joined=not listed))
+        return swaps
 
     def read(self, text: str) -> Phrasing:
         phrasing = self._read(clean(text))

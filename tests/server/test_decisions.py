@@ -149,3 +149,49 @@ def test_an_entry_with_no_rival_matches_only_what_says_the_same(make_collection,
     )
     assert "match" not in [result.decision for result in unrelated]
     assert reworded.decision == "match"
+
+
+JOINED = [["cancel", "stop"], ["pause", "stop"]]
+PLANS = [
+    {"id": "cancel", "text": "cancel my plan", "answer": "It ends today."},
+    {"id": "pause", "text": "pause my plan", "answer": "It rests for a month."},
+    "When do you open?",
+]
+
+
+def test_the_entry_as_typed_beats_one_that_joined_synonyms_make_the_same(make_collection, method):
+    collection = make_collection(*PLANS, synonyms=JOINED, language="en")
+    for typed, other in (("pause", "cancel"), ("cancel", "pause")):
+        result = collection.match(f"{typed.title()} my plan!", method=method)
+        first, second = result.hits[:2]
+        assert (result.decision, first.id, first.score) == ("match", typed, 1)
+        assert first.reasons == ["the same text"]
+        assert second.id == other and second.score < 0.5
+        assert any(f'"{typed}" as "{other}"' in r and "joined" in r for r in second.reasons)
+        assert collection.match(f"please {typed} my plan", 1, method=method).hits[0].id == typed
+
+
+def test_a_word_that_two_groups_share_is_unsure_between_their_answers(make_collection, method):
+    collection = make_collection(*PLANS, synonyms=JOINED, language="en")
+    result = collection.match("stop my plan", method=method)
+    assert (result.decision, {hit.id for hit in result.hits[:2]}) == ("unsure", {"cancel", "pause"})
+    assert "joined" in result.hits[0].reasons[-1]
+    assert collection.match("stop my plan", 1, method=method).decision == "unsure"
+    assert collection.match("please stop my plan", method=method).decision != "match"
+
+
+def test_joined_synonyms_still_match_where_there_is_one_answer(make_collection):
+    collection = make_collection(PLANS[0], PLANS[2], synonyms=JOINED, language="en")
+    result = collection.match("pause my plan")
+    assert (result.decision, result.hits[0].score) == ("match", 1)
+    assert "joined" in result.hits[0].reasons[-1]
+    collection.upsert([PLANS[1] | {"answer": PLANS[0]["answer"]}])
+    assert collection.match("stop my plan").decision == "match"
+
+
+def test_the_variant_as_typed_comes_first_among_many_that_read_the_same(make_collection):
+    entry = {"id": "both", "text": "fix a widget", "variants": ["fix a frob"]}
+    collection = make_collection(*["fix a widget"] * 15, entry, synonyms=[["widget", "frob"]])
+    first, second = collection.match("fix a frob", 2).hits
+    assert (first.id, first.phrasing, first.reasons) == ("both", "fix a frob", ["the same text"])
+    assert (second.score, second.reasons) == (1, ["the same text, apart from synonyms"])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,13 @@ from samesay_server.records import Weights
 from samesay_server.telemetry import Stopwatch
 
 
+class Query(NamedTuple):
+    text: str
+    typed: Phrasing
+    readings: list[Reading]
+    hits_to_score: int | None  # None for all
+
+
 @dataclass(frozen=True)
 class Steps:
     search: Search
@@ -30,7 +38,7 @@ class Steps:
         watch = Stopwatch()
         queries = await self._each(self._read, texts)
         watch.ended("read")
-        every = [reading for _, own in queries for reading in own]
+        every = [reading for query in queries for reading in query.readings]
         phrasings = [reading.phrasing for reading in every]
         recalled = await self.search.recall(self.method, phrasings, self.weights.whitening)
         watch.ended("recall")
@@ -38,15 +46,12 @@ class Steps:
         if self.method == "auto" and self.search.pair_model:
             rankings = await self._settle_close_calls(rankings, self.search.pair_model)
         watch.ended("rank")
-        # Where two readings are merged, any candidate may end up among the hits.
-        counts = [
-            None if len(own) > 1 else max(self.search.top_k, 2) for _, own in queries for _ in own
-        ]
+        counts = [query.hits_to_score for query in queries for _ in query.readings]
         found = await self._each(self._score, zip(every, rankings, counts, strict=True))
         if self.method in ("auto", "embedding"):
             await self._excuse_synonyms(found)
         parts = zip(recalled, found, strict=True)
-        grouped = [(typed, list(islice(parts, len(own)))) for typed, own in queries]
+        grouped = [(query, list(islice(parts, len(query.readings)))) for query in queries]
         conclusions = await self._each(self._conclude, grouped)
         watch.ended("decide")
         return conclusions
@@ -54,11 +59,13 @@ class Steps:
     async def _each[A, B](self, step: Callable[[A], B], items: Iterable[A]) -> list[B]:
         return await offload_if(self.search.slow, lambda: list(map(step, items)))
 
-    def _read(self, text: str) -> tuple[Phrasing, list[Reading]]:
-        typed = self.search.view.glossary.read(text)
-        return typed, readings(self.search.view, typed) if self.method == "auto" else [
-            Reading(typed)
-        ]
+    def _read(self, text: str) -> Query:
+        view = self.search.view
+        typed = view.glossary.read(text)
+        own = readings(view, typed) if self.method == "auto" else [Reading(typed)]
+        # Where readings are merged or synonyms told apart, any candidate may end up among the hits.
+        is_reordered = len(own) > 1 or view.glossary.synonyms_in(text)
+        return Query(text, typed, own, None if is_reordered else max(self.search.top_k, 2))
 
     def _rank(self, item: tuple[Reading, Recalled]) -> Ranking | None:
         reading, (candidates, _) = item
@@ -108,13 +115,14 @@ class Steps:
             ):
                 hits[place] = hits[place]._replace(conflict=None)
 
-    def _conclude(self, item: tuple[Phrasing, list[tuple[Recalled, list[Scored]]]]) -> Conclusion:
-        typed, [((candidates, truncated), found), *question] = item
+    def _conclude(self, item: tuple[Query, list[tuple[Recalled, list[Scored]]]]) -> Conclusion:
+        query, [((candidates, truncated), found), *question] = item
         if question:
             found = verdict.merged(self.search.view, found, question[0][1])
         return verdict.conclusion(
             self.search.view,
-            typed,
+            query.text,
+            query.typed,
             self.search.allowed,
             found,
             candidates.spare,
