@@ -1,8 +1,11 @@
 """A collection's own terms, synonyms and stop words, and the reading of text under them."""
 
+import functools
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
+from importlib.metadata import version
 from typing import NamedTuple
 
 from samesay_methods.normalise import normalise
@@ -24,6 +27,13 @@ class Swap(NamedTuple):
     word: str
     other: str
     is_joined: bool  # no one group lists both
+
+
+@functools.cache
+def library_versions() -> str:
+    """Of all that a text's reading depends on, apart from our own code and the glossary."""
+    libraries = [f"{name} {version(name)}" for name in ("jieba", "OpenCC", "PyStemmer")]
+    return ", ".join((*libraries, f"Unicode {unicodedata.unidata_version}"))
 
 
 def clean(text: str) -> str:

@@ -7,12 +7,13 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from samesay.checks import check_choice
-from samesay.errors import FailedPreconditionError, UnavailableError
+from samesay.errors import Error, FailedPreconditionError, UnavailableError
 from samesay.types import Entry, LabelledQuery
+from samesay_methods.glossary import library_versions
 from samesay_server.index.view import View
 from samesay_server.models.registry import Models
 from samesay_server.models.roles import ENCODER_ROLES
-from samesay_server.preparing import misread_entries, prepare
+from samesay_server.preparing import Proofreader, prepare
 from samesay_server.records import CollectionSettings, Head, ModelRef, PreparedEntry, Switch
 from samesay_server.store.heads import OvertakenError
 from samesay_server.store.store import Store
@@ -34,7 +35,9 @@ class Catalog:
     ) -> Head:
         language = check_choice(language, "language", list(ENCODER_ROLES))
         settings = CollectionSettings(
-            language=language, encoder=await self._encoder(encoder, language)
+            language=language,
+            encoder=await self._encoder(encoder, language),
+            libraries=library_versions(),
         )
         settings = settings.changed(await self._resolved(values))
         await asyncio.to_thread(settings.glossary)  # so that one that can't be made is never stored
@@ -65,11 +68,11 @@ class Catalog:
         With `like`, only if the models and the tuning are still that one's. New models are only
         noted, as a switch, for the `Switcher` to carry out.
         """
-        values = await self._resolved(values)
+        values, proofreader = await self._resolved(values), Proofreader()
         async with self.turn(name):
             while True:
                 try:
-                    return await self._try_update(name, values, like, queries)
+                    return await self._try_update(name, values, like, queries, proofreader)
                 except OvertakenError:  # by another server
                     continue
 
@@ -77,12 +80,32 @@ class Catalog:
         async with self.turn(name):
             return await self.commit(name, lambda: self._store.drop(name))
 
+    async def adapt_to_libraries(self, head: Head) -> None:
+        """Prepares again the entries that other versions of the text libraries read otherwise.
+
+        A server does so only as it starts, so replicas of two versions can't fight over them.
+        """
+        if head.settings.libraries != library_versions():
+            log.info("Checking collection %r against %s", head.name, library_versions())
+            try:
+                await self.update(head.name, {"libraries": library_versions()})
+            except Error as error:
+                log.warning("Collection %r could not be checked: %s", head.name, error)
+
     async def upsert(self, name: str, entries: Sequence[Entry]) -> int:
-        settings = (await self.describe(name)).settings
-        batch = await self._prepare(name, entries, settings)
+        head = await self.describe(name)
+        batch = await self._prepare(name, entries, head.settings)
+
+        def write() -> int:
+            settings = head.settings
+            if settings.libraries not in ("", library_versions()):
+                # Versions are mixed from here on, so the next server to start checks the entries.
+                settings = self._store.update(head, settings.changed({"libraries": None})).settings
+            return self._store.upsert(name, batch, settings)
+
         try:
             async with self.turn(name):
-                return await self.commit(name, lambda: self._store.upsert(name, batch, settings))
+                return await self.commit(name, write)
         except OvertakenError:
             return await self.upsert(name, entries)
 
@@ -109,6 +132,7 @@ class Catalog:
         values: Mapping[str, Any],
         like: Head | None,
         queries: Sequence[LabelledQuery] | None,
+        proofreader: Proofreader,
     ) -> Head:
         old = await self.describe(name)
         if like and _models_of(like.settings) != _models_of(old.settings):
@@ -117,9 +141,12 @@ class Catalog:
             raise FailedPreconditionError(f"collection {name!r} has another tuning now; try again")
         settings, reread = old.settings.changed(await self._as_switch(values, old.settings)), []
         if not settings.reads_like(old.settings):
+            settings = settings.changed({"libraries": library_versions()})
             view = await self._views.get(name, old.revision)
-            entries = await asyncio.to_thread(misread_entries, view, settings)
-            reread = await self._prepare(name, entries, settings)
+            entries = await asyncio.to_thread(
+                lambda: proofreader.misread_entries(view, settings.glossary())
+            )
+            reread = await self._prepare(name, entries, settings) if entries else []
 
         def write() -> Head:
             head = self._store.update(old, settings, reread)

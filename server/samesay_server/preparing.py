@@ -11,7 +11,7 @@ from samesay_methods.glossary import Glossary, Phrasing
 from samesay_server.index.view import View
 from samesay_server.models.model import Model
 from samesay_server.offload import in_slices, is_long, offload_if
-from samesay_server.records import CollectionSettings, PreparedEntry
+from samesay_server.records import PreparedEntry
 
 Vector = NDArray[np.float16]
 
@@ -36,12 +36,26 @@ async def prepare(
     return await offload_if(len(texts) > 50, lambda: list(map(assemble, entries)))
 
 
-def misread_entries(view: View, settings: CollectionSettings) -> list[Entry]:
-    """The entries whose stored text or words would differ under these settings."""
-    glossary = settings.glossary()
-    rows = [
-        row
-        for row in np.flatnonzero(view.live).tolist()
-        if glossary.read(view.wording(row)) != view.phrasings[row]
-    ]
-    return [view.entries[slot] for slot in np.unique(view.slots[rows])]
+class Proofreader:
+    """Finds the entries whose stored text or words would differ under a glossary.
+
+    It remembers those that it found right. So when another server's write forces a second try, that
+    one is quick enough to get in before the next write.
+    """
+
+    def __init__(self) -> None:
+        self._glossary: Glossary | None = None
+        self._right_keys = np.empty(0, np.int64)
+
+    def misread_entries(self, view: View, glossary: Glossary) -> list[Entry]:
+        unchecked = view.live
+        if glossary is self._glossary:
+            unchecked = unchecked & ~np.isin(view.keys, self._right_keys)[view.slots]
+        rows = [
+            row
+            for row in np.flatnonzero(unchecked).tolist()
+            if glossary.read(view.wording(row)) != view.phrasings[row]
+        ]
+        slots = np.unique(view.slots[rows])
+        self._glossary, self._right_keys = glossary, np.delete(view.keys, slots)
+        return [view.entries[slot] for slot in slots]

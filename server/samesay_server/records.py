@@ -56,6 +56,7 @@ class CollectionSettings(BaseModel, frozen=True):
     stop_words: tuple[str, ...] = ()
     tuning: Tuning | None = None
     switch: Switch | None = None
+    libraries: str = ""  # the versions that read every stored entry; empty if unknown or mixed
 
     def changed(self, values: Mapping[str, Any]) -> CollectionSettings:
         """A value of None goes back to its default."""
@@ -73,7 +74,7 @@ class CollectionSettings(BaseModel, frozen=True):
 
     def reads_like(self, other: CollectionSettings) -> bool:
         """Whether entries prepared under these settings are valid under the others."""
-        fields = ("encoder", "terms", "synonyms", "stop_words")
+        fields = ("encoder", "terms", "synonyms", "stop_words", "libraries")
         return all(getattr(self, field) == getattr(other, field) for field in fields)
 
 

@@ -40,7 +40,9 @@ class Switcher:
         self._jobs: dict[str, asyncio.Task[None]] = {}
 
     async def resume(self) -> None:
+        """As a server starts: picks up switches, and any change in the text libraries."""
         for head in await self._catalog.describe_all():
+            await self._catalog.adapt_to_libraries(head)
             self._start(head)
 
     async def follow(self, head: Head) -> Head:
