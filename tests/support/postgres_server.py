@@ -1,5 +1,6 @@
 """A real PostgreSQL of a test's own, on a Unix socket."""
 
+import contextlib
 import itertools
 import os
 import shutil
@@ -35,12 +36,25 @@ class PostgresServer:
     def start(self):
         command = [self._programs / "postgres", "-D", "data", "-k", self._root, "-h", ""]
         self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._as_owner)
-        while True:
-            assert self.process.poll() is None
+        _wait_for(self.process, self._url("postgres"))
+
+    @contextlib.contextmanager
+    def pooled(self, url):
+        """Gives the URL of a PgBouncer in transaction mode, which has one session to share."""
+        (self._root / "users.txt").write_text('"samesay" ""')
+        (self._root / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host={self._root}\n"
+            f"[pgbouncer]\nunix_socket_dir = {self._root}\nlisten_port = 6432\n"
+            "auth_type = trust\nauth_file = users.txt\n"
+            "pool_mode = transaction\ndefault_pool_size = 1\n"
+        )
+        command = ["pgbouncer", "pgbouncer.ini"]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._as_owner) as pooler:
             try:
-                return psycopg.connect(self._url("postgres")).close()
-            except psycopg.OperationalError:
-                time.sleep(0.05)
+                _wait_for(pooler, f"{url}&port=6432")
+                yield f"{url}&port=6432"
+            finally:
+                pooler.kill()
 
     def crash(self):
         self.process.send_signal(signal.SIGQUIT)  # no checkpoint: it must recover from its log
@@ -63,3 +77,12 @@ class PostgresServer:
     def __exit__(self, *_):
         self.crash()
         self._folder.cleanup()
+
+
+def _wait_for(process, url):
+    while True:
+        assert process.poll() is None
+        try:
+            return psycopg.connect(url).close()
+        except psycopg.OperationalError:
+            time.sleep(0.05)

@@ -1,8 +1,10 @@
 """Connections, transactions and migrations, and all that differs between SQLite and PostgreSQL."""
 
+import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import orjson
@@ -10,9 +12,14 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from samesay.errors import FailedPreconditionError, InvalidArgumentError, UnavailableError
+from samesay_server.store.wal import WriteAheadLog
 
 _LOCK_WAIT_SECONDS = 120
 _RETRY_SECONDS = 0.5
+_OLDEST_SQLITE = (3, 32, 0)  # before it, a statement takes only 999 values
+# A replica that freezes in a transaction must not hold its locks for ever. It is set for each one,
+# since a pooler may give the session to someone else.
+_LIMIT_IDLING = f"SET LOCAL idle_in_transaction_session_timeout = '{_LOCK_WAIT_SECONDS}s'"
 _MIGRATION_LOCK = int.from_bytes(b"samesay")
 _POSTGRESQL_DEFAULTS = {
     "connect_timeout": "5",
@@ -30,15 +37,21 @@ class Database:
             url = sa.URL.create("unknown")
         self._is_sqlite = url.drivername == "sqlite"
         self._engine = _create_engine(url)
+        self._wal = WriteAheadLog(Path(url.database or "")) if self._is_sqlite else None
         self._migrate()
+        if self._wal:
+            self._wal.start()
 
     def reading(self) -> AbstractContextManager[sa.Connection]:
         """A transaction that sees one snapshot."""
         return self._transaction("BEGIN", "REPEATABLE READ")
 
-    def writing(self) -> AbstractContextManager[sa.Connection]:
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
         """A transaction that is durable once it ends, or else changes nothing."""
-        return self._transaction("BEGIN IMMEDIATE", "READ COMMITTED")
+        turn = self._wal.writing() if self._wal else nullcontext()
+        with turn, self._transaction("BEGIN IMMEDIATE", "READ COMMITTED") as connection:
+            yield connection
 
     def insert_new(self, table: sa.Table) -> sa.Insert:
         """An insert that passes over rows whose key is taken."""
@@ -47,6 +60,8 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+        if self._wal:
+            self._wal.close()
 
     @contextmanager
     def _transaction(self, begin: str, isolation: str) -> Iterator[sa.Connection]:
@@ -58,6 +73,7 @@ class Database:
                     connection.exec_driver_sql(begin)
                 else:
                     connection.execution_options(isolation_level=isolation)
+                    connection.exec_driver_sql(_LIMIT_IDLING)
                 yield connection
                 stage = "committing"
                 connection.commit()
@@ -108,6 +124,11 @@ def _create_engine(url: sa.URL) -> sa.Engine:
         "hide_parameters": True,  # they are users' text
     }
     if url.drivername == "sqlite" and url.database:
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise FailedPreconditionError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and samesay needs 3.32; "
+                "use a Python with a newer one, or PostgreSQL with --database"
+            )
         timeout = {"timeout": _LOCK_WAIT_SECONDS}
         engine = sa.create_engine(url, connect_args=timeout, max_overflow=-1, **options)
         sa.event.listen(engine, "connect", _configure_sqlite)
@@ -115,13 +136,14 @@ def _create_engine(url: sa.URL) -> sa.Engine:
     if url.drivername not in ("postgres", "postgresql", "postgresql+psycopg"):
         raise InvalidArgumentError("database must be a URL: postgresql://... or sqlite:///PATH")
     url = url.set(drivername="postgresql+psycopg", query={**_POSTGRESQL_DEFAULTS, **url.query})
+    # Prepared statements belong to a session, which a pooler does not keep between transactions.
+    options["connect_args"] = {"prepare_threshold": None}
     try:
         engine = sa.create_engine(url, pool_pre_ping=True, pool_size=4, max_overflow=8, **options)
     except ImportError as error:
         raise FailedPreconditionError(
             'PostgreSQL needs an extra: pip install ".[postgres]"'
         ) from error
-    sa.event.listen(engine, "connect", _configure_postgresql)
     return engine
 
 
@@ -129,9 +151,5 @@ def _configure_sqlite(connection: Any, _: object) -> None:
     connection.isolation_level = None  # or the driver would begin no transaction for reads and DDL
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA synchronous = FULL")
-
-
-def _configure_postgresql(connection: Any, _: object) -> None:
-    """A replica that freezes in a write must not hold its collection for ever."""
-    connection.execute(f"SET idle_in_transaction_session_timeout = '{_LOCK_WAIT_SECONDS}s'")
-    connection.commit()
+    connection.execute("PRAGMA secure_delete = ON")
+    connection.execute("PRAGMA wal_autocheckpoint = 0")  # `WriteAheadLog` makes the checkpoints

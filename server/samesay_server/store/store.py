@@ -222,8 +222,9 @@ def _recount(db: sa.Connection, head: Head, added: int, buried: int) -> None:
     counted = update_head(head.name).values(
         entry_count=count, tombstone_count=collections.c.tombstone_count + buried
     )
-    tombstones = db.execute(counted.returning(collections.c.tombstone_count)).scalar_one()
-    if tombstones > count + _SPARE_TOMBSTONES:
+    db.execute(counted)  # RETURNING would need SQLite 3.35
+    tombstones = sa.select(collections.c.tombstone_count).where(collections.c.name == head.name)
+    if buried and db.execute(tombstones).scalar_one() > count + _SPARE_TOMBSTONES:
         db.execute(
             entries.delete().where(entries.c.collection == head.name, entries.c.id.is_(None))
         )
