@@ -6,7 +6,9 @@ once, in operations.py, and serves both clients.
 
 import asyncio
 import functools
+import ipaddress
 import os
+import re
 import time
 from collections.abc import Callable, Coroutine, Generator
 from pathlib import Path
@@ -30,6 +32,7 @@ type Steps[T] = Generator[Message | Pause, Any, T]
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
 DEFAULT_TIMEOUT = 300.0  # a first call may wait for a model to download
+NO_PROXY = ("grpc.enable_http_proxy", 0)
 
 _RETRIES_AT_ONCE = 32  # or a burst of thousands would keep the server busy refusing it
 _CHANNEL_OPTIONS = (
@@ -39,7 +42,16 @@ _CHANNEL_OPTIONS = (
     ("grpc.max_reconnect_backoff_ms", 1000),
     ("grpc.use_local_subchannel_pool", 1),  # or a new client inherits an old one's back-off
     ("grpc.max_send_message_length", limits.MESSAGE_BYTES),
+    # A replica that goes silent is dropped within 20 s, and its calls go to another.
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.max_pings_without_data", 0),
+    # A lost connection prompts a new lookup, which by default may have to wait 30 s.
+    ("grpc.dns_min_time_between_resolutions_ms", 500),
 )
+_HOST = re.compile(r"(?:dns:(?://[^/]*/)?|ipv[46]:)?(?:\[([^]]*)]|([^:,]*))")
 
 
 class ConnectionOptions(TypedDict, total=False):
@@ -64,11 +76,12 @@ class Connection:
         """`library` is grpc or grpc.aio."""
         if not (key.isascii() and key.isprintable()):
             raise InvalidArgumentError("key may hold only printable ASCII characters")
+        options = [*_CHANNEL_OPTIONS, NO_PROXY] if _is_local(address) else _CHANNEL_OPTIONS
         if tls:
             trusted = grpc.ssl_channel_credentials(None if tls is True else Path(tls).read_bytes())
-            self.channel = library.secure_channel(address, trusted, _CHANNEL_OPTIONS)
+            self.channel = library.secure_channel(address, trusted, options)
         else:
-            self.channel = library.insecure_channel(address, _CHANNEL_OPTIONS)
+            self.channel = library.insecure_channel(address, options)
         self.address = address
         self.timeout = timeout
         self.revisions: dict[str, int] = {}
@@ -122,6 +135,18 @@ class Connection:
         elif failure.code() == grpc.StatusCode.DEADLINE_EXCEEDED:
             message = f"the server at {self.address} did not answer within {self.timeout:g} s"
         return error_for(failure.code(), message, retry_hint(failure))
+
+
+def _is_local(address: str) -> bool:
+    """Whether a gRPC target is on this machine, where no proxy could reach it."""
+    found = _HOST.match(address)
+    host = (found[1] or found[2] or "").lower().rstrip(".") if found else ""
+    try:
+        ip = ipaddress.ip_address(host)
+    except ValueError:
+        is_socket = address.startswith(("unix:", "unix-abstract:"))
+        return is_socket or host.rpartition(".")[2] == "localhost"
+    return ip.is_loopback or ip.is_unspecified
 
 
 class Connected(Protocol):

@@ -10,6 +10,7 @@ from grpc_reflection.v1alpha import reflection
 
 from samesay import limits
 from samesay.errors import FailedPreconditionError, InvalidArgumentError
+from samesay.transport import NO_PROXY
 from samesay_server.rpc.access import Keys
 from samesay_server.rpc.admission import MOST_CALLS
 from samesay_server.rpc.calls import CALLS, Call, CallError, Calls, Request
@@ -32,6 +33,10 @@ _OPTIONS = [
     # Or it would take in megabytes of each call that nobody has asked to read yet.
     ("grpc.http2.bdp_probe", 0),
     ("grpc.http2.lookahead_bytes", 2**16),
+    # Clients ping to find a replica that has gone silent. By default, gRPC hangs up on that.
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.min_ping_interval_without_data_ms", 500),
+    ("grpc.server_handshake_timeout_ms", 10_000),
 ]
 _TCP_OPTIONS = [("grpc.max_connection_age_ms", 300_000)]  # so that clients find new replicas
 
@@ -42,7 +47,7 @@ class GrpcServer:
         self._server = grpc.aio.server(options=_OPTIONS if is_local else _OPTIONS + _TCP_OPTIONS)
         self._health = health.aio.HealthServicer()
         self._calls, self._keys = calls, keys
-        self._own = grpc.aio.insecure_channel(socket)
+        self._own = grpc.aio.insecure_channel(socket, [NO_PROXY])
         self.bind(socket)
         for name in _NAMES:
             handlers = {call.name: self._handler(call) for call in CALLS if call.service == name}
