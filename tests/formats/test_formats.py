@@ -39,6 +39,30 @@ def test_a_stored_dump_and_bundles_still_work(tmp_path):
         assert 0 < client.similarity([("a", "b")], "relstm")[0] < 1
 
 
+@pytest.mark.parametrize("source", ["data folder", "dump"])
+def test_a_released_tuning_still_gives_its_results(tmp_path, source):
+    stored = HERE / "tuned-0002"
+    expected = json.loads((stored / "matches.json").read_text())
+    if source == "data folder":
+        shutil.copy(stored / "data/samesay.db", tmp_path)
+    with samesay_server.open(tmp_path, models={"embedding": stored / "bundle"}) as client:
+        if source == "dump":
+            run_command("import", stored / "dump.jsonl", "--collection=tuned", "--data", tmp_path)
+        collection = client.collection("tuned")
+
+        def agreeing():
+            hits = [result.hits[0] for result in collection.match_many(list(expected))]
+            return sum(
+                hit.id == entry_id and hit.score == pytest.approx(score, abs=0.02)
+                for hit, (entry_id, score) in zip(hits, expected.values(), strict=True)
+            )
+
+        assert (collection.count(), collection.info().tuned) == (20, True)
+        assert agreeing() == len(expected)
+        collection.update(tuned=False)
+        assert agreeing() == 0
+
+
 def test_newer_formats_are_refused_untouched(tmp_path):
     file = shutil.copytree(HERE / "data-0002", tmp_path / "data") / "samesay.db"
     with contextlib.closing(sqlite3.connect(file)) as db, db:
