@@ -20,6 +20,7 @@ from samesay_server.rpc.access import Keys
 from samesay_server.rpc.admission import MOST_BULK_CALLS
 from samesay_server.rpc.calls import Calls
 from samesay_server.rpc.grpc_server import DRAIN_SECONDS, GrpcServer, busy_port
+from samesay_server.rpc.metrics_server import MetricsServer
 from samesay_server.settings import Settings, split_address
 from samesay_server.telemetry import EngineCollector
 from samesay_workers.errors import WorkerError
@@ -72,6 +73,10 @@ async def _serve(settings: Settings, folder: DataFolder, embedded: bool) -> None
             if settings.metrics:
                 _serve_metrics(settings.metrics)
 
+        if settings.redis:
+            from samesay_server.redis_check import refuse_cluster  # Redis is slow to import
+
+            await refuse_cluster(settings.redis)
         engine = await stack.enter_async_context(open_engine(settings))
         if not embedded:  # a program that embeds the engine loads only what it uses
             await _load_collections(engine)
@@ -109,7 +114,7 @@ def _http_server(calls: Calls, keys: Keys | None, settings: Settings) -> HttpSer
 def _serve_metrics(address: str) -> None:
     host, port = split_address(address)
     try:
-        server, _ = prometheus_client.start_http_server(port, host.strip("[]"))
+        server = MetricsServer(host.strip("[]"), port)
     except OSError as error:
         raise busy_port(address) from error
     log.info("Metrics are at http://%s:%d/metrics", host, server.server_port)

@@ -3,12 +3,14 @@
 import contextlib
 import logging
 import os
+import resource
 import sys
 
 import uvloop
 
 from samesay_server import heap
 from samesay_server.folder import DataFolder
+from samesay_server.home import cache_variables
 from samesay_server.settings import Settings
 from samesay_server.telemetry import LogFormatter
 
@@ -19,12 +21,16 @@ _ENVIRONMENT = {
     "TOKENIZERS_PARALLELISM": "false",
     "HF_HUB_DISABLE_TELEMETRY": "1",
 }
+_DESCRIPTORS = 10_240  # the usual soft limit of 1,024 is too few for a server
 _SWITCH_SECONDS = 0.0002  # how long a query waits, each time, for a thread that holds the GIL
 
 
 def run(settings: Settings, embedded: bool = False) -> None:
     """Serves until SIGTERM or SIGINT, or, if embedded, until the last program has left."""
     os.environ.update(_ENVIRONMENT)
+    for name, value in cache_variables(settings.data).items():
+        os.environ.setdefault(name, value)
+    _raise_descriptor_limit()
     sys.setswitchinterval(_SWITCH_SECONDS)
     heap.set_up()
     if not embedded:
@@ -43,3 +49,8 @@ def run(settings: Settings, embedded: bool = False) -> None:
         from samesay_server.lifecycle import serve
 
         uvloop.run(serve(settings.model_copy(update={"data": folder.path}), folder, embedded))
+
+
+def _raise_descriptor_limit() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(_DESCRIPTORS, hard)), hard))

@@ -5,7 +5,6 @@ import ssl
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import platformdirs
 from pydantic import AfterValidator, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
@@ -13,6 +12,7 @@ from samesay.checks import check_name
 from samesay.errors import InvalidArgumentError
 from samesay.transport import DEFAULT_ADDRESS
 from samesay_server.folder import DEFAULT_DATA
+from samesay_server.home import cache_folder
 from samesay_server.rpc.access import is_loopback
 
 
@@ -51,7 +51,7 @@ class Settings(BaseSettings):
     model: Annotated[dict[str, str], NoDecode] = {}
     redis: str = Field("", repr=False)
     cache_mb: int = Field(64, ge=0)
-    model_cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("samesay"))
+    model_cache: Path = Field(default_factory=lambda known: cache_folder("samesay", known["data"]))
     log_format: Literal["text", "json"] = "text"
     log_calls: bool = False
 

@@ -9,7 +9,8 @@ import redis
 
 
 class RedisServer:
-    def __init__(self):
+    def __init__(self, *options):
+        self._options = options
         self._folder = tempfile.TemporaryDirectory()
         self._socket = Path(self._folder.name, "redis.sock")
         self.url = f"unix://{self._socket}"
@@ -18,7 +19,8 @@ class RedisServer:
     def start(self):
         self._socket.unlink(missing_ok=True)
         options = ["--port", "0", "--unixsocket", self._socket, "--save", ""]
-        self.process = subprocess.Popen(["redis-server", *options], stdout=subprocess.DEVNULL)
+        command = ["redis-server", *options, "--dir", self._folder.name, *self._options]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         while not self._socket.exists():
             assert self.process.poll() is None
             time.sleep(0.01)

@@ -17,6 +17,7 @@ from samesay import limits
 from samesay_server.rpc.access import Keys, is_loopback
 from samesay_server.rpc.calls import CALLS, Call, CallError, Calls, Request
 from samesay_server.rpc.grpc_server import DRAIN_SECONDS, busy_port
+from samesay_server.rpc.http_connections import accept_connections
 from samesay_server.settings import Settings, split_address
 
 _PAGE_FILES = {
@@ -25,6 +26,7 @@ _PAGE_FILES = {
     "/page.css": ("page.css", "text/css"),
 }
 _LINGER_SECONDS = 2
+_BACKLOG = 2_048
 _POLICY = "default-src 'self'; img-src data:; frame-ancestors 'none'; form-action 'none'"
 
 
@@ -131,13 +133,16 @@ class HttpServer:
         host, port = split_address(settings.http)
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
-            self._socket = socket.create_server((host.strip("[]"), port), family=family)
+            self._socket = socket.create_server(
+                (host.strip("[]"), port), family=family, backlog=_BACKLOG
+            )
         except OSError as error:
             raise busy_port(settings.http) from error
         scheme = "https" if settings.tls_cert else "http"
         self.url = f"{scheme}://{host}:{self._socket.getsockname()[1]}"
         config = uvicorn.Config(
             _Application(calls, keys, not (keys or settings.insecure)),
+            http="h11",
             lifespan="off",
             ws="none",
             log_config=None,
@@ -151,9 +156,14 @@ class HttpServer:
         self._server = _Uvicorn(config)
 
     async def start(self) -> None:
-        self._serving = asyncio.create_task(self._server.serve([self._socket]))
+        self._server.config.load()
+        self._serving = asyncio.create_task(self._server.serve(sockets=[]))
+        self._accepting = asyncio.create_task(accept_connections(self._socket, self._server))
 
     async def drain(self) -> None:
+        self._accepting.cancel()
+        await asyncio.wait([self._accepting])
+        self._socket.close()
         self._server.should_exit = True
         await self._serving
 
