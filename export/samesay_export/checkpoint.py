@@ -1,7 +1,9 @@
 """Reads a BERT, RoBERTa or XLM-R checkpoint, and refuses what the graph would get wrong."""
 
+import fnmatch
 import json
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -14,7 +16,7 @@ from safetensors.numpy import load_file
 from tokenizers import BertWordPieceTokenizer, Tokenizer, normalizers
 
 from samesay_export.errors import ExportError
-from samesay_export.writing import fingerprint
+from samesay_export.writing import file_digest, fingerprint
 from samesay_models.bundle import Kind
 
 Head = Literal["mean", "cls", "classifier"]
@@ -34,6 +36,12 @@ _POOLINGS: dict[str, Head] = {
     "cls": "cls",
     "cls_token": "cls",
 }
+# Saving a model again with transformers would drop its sentence-transformers settings.
+_CONVERSION = (
+    "import glob, torch, safetensors.torch as s; "
+    "s.save_file({k: v.contiguous().clone() for f in glob.glob('pytorch_model*.bin') "
+    "for k, v in torch.load(f, 'cpu').items()}, 'model.safetensors')"
+)
 
 
 @dataclass(frozen=True)
@@ -63,6 +71,30 @@ def first_position(config: dict[str, Any]) -> int:
 
 
 def read_checkpoint(folder: Path) -> Checkpoint:
+    config, head, max_tokens, prefixes = _description(folder)
+    files = [folder / name for name in _weight_files(file.name for file in folder.iterdir())]
+    tokenizer_file, tokenizer = _tokenizer(folder)
+    digests = [file_digest(file) for file in (*files, tokenizer_file)]
+    return Checkpoint(
+        config,
+        _weights(files),
+        tokenizer,
+        head,
+        max_tokens,
+        *prefixes,
+        fingerprint=fingerprint(digests, [head, max_tokens, *prefixes]),
+    )
+
+
+def fingerprint_without_weights(folder: Path, sha256s: Mapping[str, str]) -> str:
+    """The same fingerprint, from the hashes that the hub lists for the weights' files."""
+    _, head, max_tokens, prefixes = _description(folder)
+    digests = [bytes.fromhex(sha256s[name]) for name in _weight_files(sha256s)]
+    digests.append(file_digest(_tokenizer(folder)[0]))
+    return fingerprint(digests, [head, max_tokens, *prefixes])
+
+
+def _description(folder: Path) -> tuple[dict[str, Any], Head, int, tuple[str, str]]:
     config = _settings(folder / "config.json")
     if not config:
         raise ExportError(f"{folder} has no config.json, so it is not a checkpoint")
@@ -73,23 +105,22 @@ def read_checkpoint(folder: Path) -> Checkpoint:
             raise ExportError(f"{key} = {config.get(key)!r} is not supported{hint}")
     head = _head(folder, config)
     prefixes = _prefixes(folder) if head != "classifier" else ("", "")
-    max_tokens = _max_tokens(folder, config)
-    files = sorted(folder.glob("model.safetensors")) or sorted(folder.glob("model-*.safetensors"))
+    return config, head, _max_tokens(folder, config), prefixes
+
+
+def _weight_files(names: Iterable[str]) -> list[str]:
+    names = sorted(names)
+    files = fnmatch.filter(names, "model.safetensors") or fnmatch.filter(
+        names, "model-*.safetensors"
+    )
     if not files:
         raise ExportError(
             "the checkpoint has no model.safetensors, and other weight formats such as "
-            "pytorch_model.bin are not supported; load it in transformers and save it again"
+            "pytorch_model.bin are not supported. To convert the weights and keep the pooling and "
+            "other settings, run this in the checkpoint's folder (`hf download NAME --local-dir "
+            f'DIR` makes one), with torch installed: python -c "{_CONVERSION}"'
         )
-    tokenizer_file, tokenizer = _tokenizer(folder)
-    return Checkpoint(
-        config,
-        _weights(files),
-        tokenizer,
-        head,
-        max_tokens,
-        *prefixes,
-        fingerprint=fingerprint([*files, tokenizer_file], [head, max_tokens, *prefixes]),
-    )
+    return files
 
 
 def _settings(file: Path) -> Any:

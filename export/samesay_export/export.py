@@ -19,10 +19,10 @@ from samesay_models.tokens import TokenReader, Tokens
 log = logging.getLogger(__name__)
 
 
-def export(source: str, out: Path, precision: Precision = "int8") -> Bundle:
+def export(source: str, out: Path, precision: Precision = "int8", fingerprint: str = "") -> Bundle:
     """Exports the checkpoint at `source` to the new folder `out`."""
     check_unused(out)
-    checkpoint = read_checkpoint(fetch(source))
+    checkpoint = read_checkpoint(fetch(source, fingerprint))
     log.info("Exporting %s in %s", source, precision)
     with staged(out) as folder:
         write_bundle(checkpoint, source, precision, folder)

@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesay_export.relstm_graph import build_relstm_graph
-from samesay_export.writing import PROBE_PAIRS, fingerprint, save_graph, save_manifest, staged
+from samesay_export.writing import (
+    PROBE_PAIRS,
+    file_digest,
+    fingerprint,
+    save_graph,
+    save_manifest,
+    staged,
+)
 from samesay_models import bundle
 from samesay_models.relstm import run_relstm
 from samesay_models.runtime import open_session
@@ -27,11 +34,12 @@ def export_relstm(
         graph = save_graph(build_relstm_graph(weights, refined), folder)
         probes, _ = reader.read(PROBE_PAIRS)
         exact = source_model(probes)
+        digests = [file_digest(folder / name) for name in (bundle.WEIGHTS, bundle.VOCABULARY)]
         manifest = bundle.Manifest(
             family="relstm",
             kind="pair",
             source="samesay train relstm",
-            fingerprint=fingerprint([folder / bundle.WEIGHTS, folder / bundle.VOCABULARY], []),
+            fingerprint=fingerprint(digests, []),
             precision="fp32",
             max_tokens=2 * reader.vocabulary.max_words,
             probes=list(PROBE_PAIRS),

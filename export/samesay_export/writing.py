@@ -52,10 +52,11 @@ def save_manifest(manifest: bundle.Manifest, exact: NDArray[np.float32], folder:
     (folder / bundle.MANIFEST).write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
 
 
-def fingerprint(files: list[Path], settings: list[object]) -> str:
+def fingerprint(digests: list[bytes], settings: list[object]) -> str:
     """Collections store this, so it must not change with the precision or with our own version."""
-    digest = hashlib.sha256(json.dumps(settings).encode())
-    for file in files:
-        with file.open("rb") as content:
-            digest.update(hashlib.file_digest(content, "sha256").digest())
-    return digest.hexdigest()[:32]
+    return hashlib.sha256(json.dumps(settings).encode() + b"".join(digests)).hexdigest()[:32]
+
+
+def file_digest(file: Path) -> bytes:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").digest()

@@ -1,0 +1,72 @@
+"""Downloads from Hugging Face, or from the mirror that HF_ENDPOINT names."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import httpx2
+import huggingface_hub
+from huggingface_hub import RepoFile, constants
+from huggingface_hub.utils._http import default_client_factory
+from huggingface_hub.utils._paths import filter_repo_objects
+
+_WANTED = ["*.json", "model*.safetensors", "vocab.txt"]
+_OTHER_FORMATS = ["onnx/*", "openvino/*", "coreml/*"]
+
+
+def _limit_waiting(request: httpx2.Request) -> None:
+    """The library asks for no time limit on its API calls, whatever the client's default is."""
+    limits = request.extensions["timeout"].items()
+    request.extensions["timeout"] = {
+        step: seconds or constants.HF_HUB_DOWNLOAD_TIMEOUT for step, seconds in limits
+    }
+
+
+def _client() -> httpx2.Client:
+    client = default_client_factory()
+    client.event_hooks["request"].append(_limit_waiting)
+    return client
+
+
+huggingface_hub.set_client_factory(_client)
+# Not through their variables, which are read too early: transformers may have loaded the library.
+constants.HF_HUB_DISABLE_TELEMETRY = True
+constants.HF_HUB_DISABLE_XET = True  # Xet has its own servers and client, and so bypasses mirrors
+
+
+def download(repository: str, revision: str | None, without: Sequence[str] = ()) -> Path:
+    """A checkpoint's files, from the hub's cache if the hub can't give them."""
+
+    def snapshot(local_files_only: bool) -> Path:
+        folder = huggingface_hub.snapshot_download(
+            repository,
+            revision=revision,
+            allow_patterns=_WANTED,
+            ignore_patterns=[*_OTHER_FORMATS, *without],
+            local_files_only=local_files_only,
+        )
+        return Path(folder)
+
+    try:
+        # Asked first, and once: a download would retry a hub that never answers for minutes.
+        huggingface_hub.model_info(repository, revision=revision)
+    except Exception as error:
+        try:
+            return snapshot(local_files_only=True)
+        except FileNotFoundError:
+            raise error from None
+    return snapshot(local_files_only=False)
+
+
+def versions(repository: str, revision: str | None) -> Iterator[tuple[str, dict[str, str]]]:
+    """A commit for each state of a checkpoint's files, newest first, and its weights' SHA-256s."""
+    huggingface_hub.model_info(repository, revision=revision)  # as in `download`
+    seen = set()
+    for commit in huggingface_hub.list_repo_commits(repository, revision=revision):
+        tree = huggingface_hub.list_repo_tree(repository, recursive=True, revision=commit.commit_id)
+        files = {file.path: file for file in tree if isinstance(file, RepoFile)}
+        wanted = filter_repo_objects(files, allow_patterns=_WANTED, ignore_patterns=_OTHER_FORMATS)
+        state = frozenset((path, files[path].blob_id) for path in wanted)
+        if state not in seen:
+            seen.add(state)
+            large = {path: lfs.sha256 for path, _ in state if (lfs := files[path].lfs)}
+            yield commit.commit_id, {p: s for p, s in large.items() if p.endswith(".safetensors")}
