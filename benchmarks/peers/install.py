@@ -1,4 +1,4 @@
-"""The peers' own environment, since they pin other versions of our libraries."""
+"""The peers' own environment, since they need an older Python and older libraries."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).parent
+PYTHON = "3.13"  # the newest that infinity and gensim support; uv finds it or fetches it
 
 
 class Environment:
@@ -22,17 +23,21 @@ class Environment:
         }
 
     def install(self):
-        if (stamp := self.folder / "installed").exists():
+        stamp, wanted = self.folder / "installed", PYTHON + (HERE / "requirements.txt").read_text()
+        if stamp.exists() and stamp.read_text() == wanted:
             return
-        subprocess.run([sys.executable, "-m", "venv", self.folder], check=True)
+        uv = [sys.executable, "-m", "uv", "--quiet"]
+        subprocess.run(
+            [*uv, "venv", "--allow-existing", "--python", PYTHON, self.folder], check=True
+        )
         for arguments in (
             ["torch==2.13.0"],
             ["-r", HERE / "requirements.txt"],
             # It has the same import name as onnxruntime, so it gets a folder of its own.
             ["--no-deps", "--target", self.folder / "openvino", "onnxruntime-openvino"],
         ):
-            self.run("pip", "install", "--quiet", *arguments)
-        stamp.touch()
+            subprocess.run([*uv, "pip", "install", "--python", self.python, *arguments], check=True)
+        stamp.write_text(wanted)
 
     def run(self, module, *arguments, job=None):
         """With a job, the module reads it as JSON, and its last line is its result."""
