@@ -5,6 +5,7 @@ RUN python -m venv /opt/samesay \
     && /opt/samesay/bin/pip install --no-cache-dir "/source[http,postgres]"
 ENV PATH=/opt/samesay/bin:$PATH
 # The models go in the image, so that every replica has the same ones and none needs the network.
+# The exporter pins these three names to commits.
 RUN samesay export sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 --out /models/embedding \
     && samesay export sentence-transformers/all-MiniLM-L6-v2 --out /models/embedding-en \
     && samesay export cross-encoder/mmarco-mMiniLMv2-L12-H384-v1 --out /models/bert \

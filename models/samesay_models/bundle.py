@@ -63,12 +63,20 @@ class Bundle:
             manifest = Manifest.model_validate(fields)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise BundleError(f"{folder / MANIFEST} is damaged: {error}") from error
-        for name in (GRAPH, WEIGHTS, PROBE_OUTPUTS, *_READER_FILES[manifest.family]):
-            if not (folder / name).is_file():
-                raise BundleError(f"the bundle {folder} lacks {name}; export it again")
-            if name in manifest.checksums and checksum(folder / name) != manifest.checksums[name]:
-                raise BundleError(f"{folder / name} is damaged; export or copy the bundle again")
-        return cls(folder, manifest)
+        bundle = cls(folder, manifest)
+        for file in bundle.files():
+            if not file.is_file():
+                raise BundleError(f"the bundle {folder} lacks {file.name}; export it again")
+            if file.name in manifest.checksums and checksum(file) != manifest.checksums[file.name]:
+                raise BundleError(f"{file} is damaged; export or copy the bundle again")
+        return bundle
+
+    def files(self) -> list[Path]:
+        """All but the manifest."""
+        names = [GRAPH, WEIGHTS, PROBE_OUTPUTS, *_READER_FILES[self.manifest.family]]
+        if LEARNED in self.manifest.checksums or (self.folder / LEARNED).is_file():
+            names.append(LEARNED)
+        return [self.folder / name for name in names]
 
     def learned(self) -> frozenset[int]:
         """The digests of the variants and queries that a fine-tuned model was trained on."""

@@ -74,7 +74,7 @@ def train_skip_gram(corpus: Corpus, width: int, epochs: int, seed: int, threads:
             order = random.permutation(starts)
             list(pool.map(learn, order, rates[epoch], random.spawn(len(starts))))
             log.info("Epoch %d of %d", epoch + 1, epochs)
-    return vectors
+    return np.asarray(vectors, np.float32)
 
 
 def huffman_paths(counts: Sequence[int]) -> tuple[NDArray[np.int32], NDArray[np.int8]]:

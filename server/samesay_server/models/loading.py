@@ -10,6 +10,7 @@ from samesay_models.errors import BundleError
 from samesay_models.tokens import TokenReader
 from samesay_models.words import WordReader
 from samesay_server.models.bundles import cached_bundle
+from samesay_server.models.copies import own_copy
 from samesay_server.models.model import Model
 from samesay_workers.pool import Pool
 from samesay_workers.protocol import Graph
@@ -17,8 +18,12 @@ from samesay_workers.protocol import Graph
 log = logging.getLogger(__name__)
 
 
-async def load_model(name: str, source: str, pool: Pool, cache: Path) -> Model:
-    async for bundle in _bundles(source, pool.on_gpu, cache):
+async def load_model(
+    name: str, source: str, pool: Pool, cache: Path, home: Path, fingerprint: str = ""
+) -> Model:
+    """It runs from a copy in `home`. `fingerprint` picks a revision of a model on the hub."""
+    async for original in _bundles(source, pool.on_gpu, cache, fingerprint):
+        bundle = await asyncio.to_thread(own_copy, original, home, cache)
         manifest = bundle.manifest
         tokens = await asyncio.to_thread(_reader, bundle)
         # Without VNNI, x86 saturates signed int8 products. Unsigned ones are slower, but exact.
@@ -40,7 +45,9 @@ def _reader(bundle: Bundle) -> TokenReader | WordReader:
     return TokenReader(bundle.folder / TOKENIZER, bundle.manifest.max_tokens)
 
 
-async def _bundles(source: str, on_gpu: bool, cache: Path) -> AsyncIterator[Bundle]:
+async def _bundles(
+    source: str, on_gpu: bool, cache: Path, fingerprint: str
+) -> AsyncIterator[Bundle]:
     if is_bundle(Path(source)):
         bundle = await asyncio.to_thread(Bundle.open, Path(source))
         if on_gpu and bundle.manifest.precision == "int8":
@@ -48,7 +55,7 @@ async def _bundles(source: str, on_gpu: bool, cache: Path) -> AsyncIterator[Bund
         yield bundle
         return
     fastest: Precision = "fp16" if on_gpu else "int8"
-    bundle = await cached_bundle(source, fastest, cache)
+    bundle = await cached_bundle(source, fastest, cache, fingerprint)
     if bundle.manifest.error <= ERROR_LIMITS[bundle.manifest.kind]:
         yield bundle
-    yield await cached_bundle(source, "fp32", cache)
+    yield await cached_bundle(source, "fp32", cache, fingerprint)

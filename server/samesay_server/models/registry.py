@@ -8,6 +8,7 @@ from samesay.errors import FailedPreconditionError, InvalidArgumentError, NotFou
 from samesay.types import ModelInfo
 from samesay_models.bundle import Kind, is_bundle
 from samesay_models.errors import BundleError
+from samesay_server.models.copies import remove_unused_copies
 from samesay_server.models.loading import load_model
 from samesay_server.models.model import Model
 from samesay_server.models.roles import ROLES
@@ -25,6 +26,7 @@ class Models:
     ) -> None:
         """Each bundle in the folder `shelf` is registered too, whenever it is put there."""
         self._shelf = shelf
+        self._copies = shelf.with_name("served")
         roles = {role: str(shelf / role) for role in ROLES if is_bundle(shelf / role)}
         self._registered = registered = {**roles, **registered}
         self._pool = pool
@@ -42,6 +44,8 @@ class Models:
 
     async def load_registered(self) -> None:
         """Loads the operator's models now, so that a bad one stops the start."""
+        self._read_shelf()
+        remove_unused_copies(self._copies, self._sources)
         for name in self._registered:
             await self._load(name)
             if name in ROLES:
@@ -71,16 +75,22 @@ class Models:
 
     async def recorded(self, ref: ModelRef) -> Model:
         """The model with this fingerprint, under whatever name it now has."""
-        model = self._with_fingerprint(ref)
+        model, cause = self._with_fingerprint(ref), ""
         if model is None:
             self._read_shelf()
         if model is None and ref.name in self._sources:
             await self._load(ref.name)
             model = self._with_fingerprint(ref)
+            if model is None and not Path(self._sources[ref.name]).expanduser().is_dir():
+                try:  # the model is on the hub, and has changed since the collection was made
+                    await self._load(ref.name, ref.fingerprint)
+                except FailedPreconditionError as error:
+                    cause = f" ({error.__cause__})"
+                model = self._with_fingerprint(ref)
         if model is None:
             raise FailedPreconditionError(
                 f"the collection uses the model {ref.name!r} with fingerprint {ref.fingerprint}, "
-                f"which this server lacks; start it with --model {ref.name}=SOURCE"
+                f"which this server lacks{cause}; start it with --model {ref.name}=SOURCE"
             )
         return model
 
@@ -103,10 +113,12 @@ class Models:
         models = self._once.done.values()
         return next((m for m in models if m.manifest.fingerprint == ref.fingerprint), None)
 
-    async def _load(self, name: str) -> Model:
+    async def _load(self, name: str, fingerprint: str = "") -> Model:
+        key = f"{name}@{fingerprint}" if fingerprint else name
+        source, home = self._sources[name], self._copies / key
         try:
             return await self._once.get(
-                name, lambda: load_model(name, self._sources[name], self._pool, self._folder)
+                key, lambda: load_model(name, source, self._pool, self._folder, home, fingerprint)
             )
         except (BundleError, WorkerError, OSError) as error:
             raise FailedPreconditionError(f"model {name!r} can't be loaded: {error}") from error

@@ -8,7 +8,7 @@ if TYPE_CHECKING:  # the command reads this module, and should not wait for NumP
 
 class Role(NamedTuple):
     kind: Kind
-    source: str  # empty where users must bring their own
+    source: str  # the exporter pins it to a commit; empty where users must bring their own
 
 
 ROLES = {
