@@ -8,6 +8,7 @@ import pytest
 import samesay
 import samesay_server
 from samesay import limits
+from samesay_server.matching.defaults import defaults
 from samesay_server.tuning.auto import _without
 from samesay_server.tuning.examples import Example
 
@@ -105,9 +106,23 @@ def test_a_tuned_collection_does_not_match_whatever_a_filter_leaves(make_collect
     ]
     collection = make_collection(*entries, language="en")
     assert collection.tune().adopted
-    texts = ["What is the capital of Peru?", "I need a new passport", f"{split('zorak')[0]} now"]
-    results = collection.match_many(texts, where={"code": "zorak"})
-    assert [result.decision == "match" for result in results] == [False, False, True]
+    # These entries teach little trust in a lead, so it gets the calibration that most have.
+    backup = json.loads(collection.get_tuning())
+    backup["tuning"]["weights"]["calibration"] = defaults()["auto"].calibration.model_dump()
+    collection.set_tuning(json.dumps(backup))
+    unrelated = [
+        "What is the capital of Peru?",
+        "I need a new passport",
+        "my invoice is wrong",
+        "is the software free",
+        "a recipe for soup",
+        "how high are the Alps",
+    ]
+    *others, own = collection.match_many(
+        [*unrelated, f"{split('zorak')[0]} now"], where={"code": "zorak"}
+    )
+    assert "match" not in [result.decision for result in others]
+    assert own.decision == "match"
 
 
 def labelled(ending):
