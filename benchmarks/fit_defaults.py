@@ -13,16 +13,18 @@ from pathlib import Path
 from statistics import fmean
 
 import scenes
+from in_process import model_of
 from samesay_cli.output import percent, print_table
 from samesay_cli.tasks import Task
 from samesay_methods import metrics
 from samesay_methods.calibration import Calibration
 from samesay_methods.fusion import CLOSE_CALL, Fusion
+from samesay_search.matching import defaults
+from samesay_search.matching.methods import METHODS
+from samesay_search.records import Weights
+from samesay_search.tuning import fitting
 from samesay_server.engine import open_engine
-from samesay_server.matching import defaults
-from samesay_server.records import Weights
 from samesay_server.settings import Settings
-from samesay_server.tuning import fitting
 
 # For each method: the signals that rank, the signals that calibrate, and the queries a scene.
 LEXICAL = "unmet unasked other_question "
@@ -40,7 +42,7 @@ FEATURES = {
     "ssf": ("ssf", LEXICAL + "ssf words", 300),
 }
 ALWAYS = "bias odds share size phrasings near_twin_by_size contradicted "
-FUSION_PULL, CALIBRATION_PULL = 60, 10
+FUSION_L2, CALIBRATION_L2 = 60, 10
 # Its queries share an answer with their entry and are often not paraphrases, so it counts for less.
 LOOSELY_LABELLED = "agri"
 
@@ -74,19 +76,19 @@ def fit(method, runs, languages):
     )
     every = [trial for _, trials in runs for trial in trials]
     fusion = fitting.fit_fusion(
-        every, Fusion(sparse=signals, crowded=signals), FUSION_PULL if method == "auto" else 0.1
+        every, Fusion(sparse=signals, crowded=signals), FUSION_L2 if method == "auto" else 0.1
     )
     if method != "auto":
         fusion = fitting.order_kept(fusion)
     seen = [
-        (scene, [fitting.Observation.of(t, t.ranked(fusion, method == "auto")) for t in trials])
+        (scene, [fitting.Observation.of(t, t.ranked(fusion, METHODS[method])) for t in trials])
         for scene, trials in runs
         if scene.kind != "keywords"  # they say which entry is meant, not that it says the same
     ]
     calibration = fitting.fit_calibration(
         [observation for _, observations in seen for observation in observations],
-        Calibration(first=evidence, others=evidence, bars=[]),
-        CALIBRATION_PULL,
+        Calibration(first=evidence, others=evidence, thresholds=[]),
+        CALIBRATION_L2,
     )
     groups = {}
     for scene, observations in seen:
@@ -94,8 +96,10 @@ def fit(method, runs, languages):
         if is_hardest and scene.task != LOOSELY_LABELLED:
             scored = [(o, calibration.chances(o.evidence)[0]) for o in observations]
             groups.setdefault(scene.task, []).extend(scored)
-    bars = fitting.fit_bars(list(groups.values()))
-    return Weights(fusion=fusion, calibration=calibration.model_copy(update={"bars": bars}))
+    thresholds = fitting.fit_thresholds(list(groups.values()))
+    return Weights(
+        fusion=fusion, calibration=calibration.model_copy(update={"thresholds": thresholds})
+    )
 
 
 async def report(engine, title, tasks, weights):
@@ -146,9 +150,9 @@ async def main():
             shipped = {method: fit(method, runs[method], languages) for method in FEATURES}
             trials = [t for scene, own in runs["auto"] if scene.kind == "whole" for t in own]
             random.Random(0).shuffle(trials)
-            pair_model = await engine.models.named("bert", "pair", "model")
+            pair_model = model_of(await engine.models.named("bert", "pair", "model"))
             fusion = shipped["auto"].fusion
-            chosen = await fitting.pair_settings(trials, fusion, pair_model, 1_500, [CLOSE_CALL])
+            chosen = fitting.pair_settings(trials, fusion, pair_model, 1_500, [CLOSE_CALL])
             fusion = fusion.model_copy(update=chosen)
             shipped["auto"] = shipped["auto"].model_copy(update={"fusion": fusion})
             if arguments.write:

@@ -16,15 +16,12 @@ from samesay_cli.files.entries import read_entries
 from samesay_cli.files.text import read_text
 from samesay_cli.output import print_table
 from support.servers import COMMAND, Server
+from timing import milliseconds
 
 
 def median_ms(action, count):
-    times = []
-    for number in range(-1, count):  # the first warms up
-        start = time.perf_counter()
-        action(number)
-        times.append(1000 * (time.perf_counter() - start))
-    return f"{statistics.median(times[1:]):,.1f}"
+    action(-1)  # warms up
+    return f"{statistics.median(milliseconds(action, range(count))):,.1f}"
 
 
 def features(client, texts, bodies):

@@ -20,8 +20,8 @@ from samesay_models.relstm import padded, run_relstm
 from samesay_models.runtime import open_session
 from samesay_training.loop import Schedule, by_length, fit
 from samesay_training.relstm import recipe
-from samesay_training.relstm.lesson import logits_of
-from samesay_training.runs import Settings
+from samesay_training.relstm.task import logits_of
+from samesay_training.runs import RunSettings
 from samesay_training.workspace import Workspace
 
 DEFAULT = recipe.PRESETS["default"]
@@ -74,16 +74,16 @@ VARIANTS = {
 
 
 def compare(train, dev, names, epochs, scratch):
-    settings, rows = Settings(scratch / "out", device="cpu"), {}
+    settings, rows = RunSettings(scratch / "out", device="cpu"), {}
     work = Workspace(settings)  # shared, so that every variant has the same word vectors
     for name in names:
         preset, changes = VARIANTS[name]
-        reader, lesson = recipe.prepare(train, preset, recipe.Help(), None, settings, work)
+        reader, task = recipe.prepare(train, preset, recipe.Help(), None, settings, work)
         for change in changes:
-            change(lesson.model)
+            change(task.model)
         schedule = Schedule(epochs or preset.epochs, preset.learning_rate, settings.seed)
-        fit(lesson.model, lesson, schedule, own := Workspace(settings, name))
-        logits = logits_of(lesson.model, reader.read([pair[:2] for pair in dev])[0])[:, 0]
+        fit(task.model, task, schedule, own := Workspace(settings, name))
+        logits = logits_of(task.model, reader.read([pair[:2] for pair in dev])[0])[:, 0]
         rows[f"{name}, {own.seconds / 60:.1f} min"] = pair_figures(
             logits, [p.label for p in dev], 0
         )
@@ -92,11 +92,11 @@ def compare(train, dev, names, epochs, scratch):
 
 def speed(pairs, scratch):
     """One thread each, on the same batches. The weights are untrained, which costs the same."""
-    settings = Settings(scratch / "out", device="cpu")
-    reader, lesson = recipe.prepare(
+    settings = RunSettings(scratch / "out", device="cpu")
+    reader, task = recipe.prepare(
         pairs, DEFAULT, recipe.Help(), None, settings, Workspace(settings)
     )
-    model = lesson.model.eval()
+    model = task.model.eval()
     recipe.export(model, reader, settings.out)
     session = open_session(settings.out / GRAPH)
     items, _ = reader.read([pair[:2] for pair in pairs[:2_000]])

@@ -1,6 +1,6 @@
 """Time and memory as a collection grows, against bm25s at 300,000 entries.
 
-python benchmarks/scale.py QUESTIONS_FILE... [--sizes N...] [--language L] [--peers FOLDER]
+python benchmarks/scale.py QUESTIONS_FILE... [--sizes N...] [--language L] [--keep FOLDER]
 
 Each file has a question a line, and they are shuffled together.
 """
@@ -21,22 +21,19 @@ from samesay_cli.files.text import read_text
 from samesay_cli.load import Load
 from samesay_cli.output import print_table
 from samesay_cli.tasks import upload
-from samesay_server.store.database import Database
-from samesay_server.store.store import Store
-from support.faults import meanwhile, traffic
+from samesay_search.records import STORED_VECTOR
+from samesay_server.collections.store.database import Database
+from samesay_server.collections.store.store import Store
+from support.faults import traffic
 from support.servers import Server
+from timing import milliseconds
 
 SIZES = (10, 6_000, 10_000, 60_000, 100_000, 300_000, 600_000)
 PEER_SIZE, QUERIES, BATCH_QUERIES = 300_000, 400, 5_000
 
 
-def milliseconds(action, items):
-    times = []
-    for item in items:
-        start = time.perf_counter()
-        action(item)
-        times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times), statistics.quantiles(times, n=20)[-1]
+def median_ms(action, items):
+    return statistics.median(milliseconds(action, items))
 
 
 def recall(server, faq, texts):
@@ -45,8 +42,8 @@ def recall(server, faq, texts):
     queries = np.array(server.client.embed(texts, faq.info().encoder), np.float32)
     ids, cosines = [], []
     for changes in Store(database).changes(faq.name, None):
-        ids += [item.entry.id for item in changes.added.values()]
-        vectors = np.concatenate([item.vectors for item in changes.added.values()], dtype="f4")
+        ids += [entry_id for _, entry_id, *_ in changes.rows]
+        vectors = np.array([np.frombuffer(row[-1], STORED_VECTOR) for row in changes.rows], "f4")
         cosines.append(queries @ vectors.T)
     cosines, places = np.hstack(cosines), {entry_id: n for n, entry_id in enumerate(ids)}
     tenth = np.partition(cosines, -10)[:, -10]
@@ -59,12 +56,10 @@ def recall(server, faq, texts):
 def measure(server, spare):
     faq, take = server.client.collection("c"), lambda count: list(itertools.islice(spare, count))
     faq.match_many(take(50))
-    row = {"auto ms": milliseconds(faq.match, take(QUERIES))[0]}
+    row = {"auto ms": median_ms(faq.match, take(QUERIES))}
     row["8 clients /s"] = traffic(server, Load(calls=1_000), take(1_001)).per_second
-    row["filter ms"] = milliseconds(lambda t: faq.match(t, where={"part": 1}), take(100))[0]
-    row["upsert ms"] = milliseconds(lambda t: faq.upsert([{"id": "spare", "text": t}]), take(100))[
-        0
-    ]
+    row["filter ms"] = median_ms(lambda t: faq.match(t, where={"part": 1}), take(100))
+    row["upsert ms"] = median_ms(lambda t: faq.upsert([{"id": "spare", "text": t}]), take(100))
     faq.delete(["spare"])
     row["MB"] = server.megabytes()
     return row | {"recall %": 100 * recall(server, faq, take(200))}
@@ -83,23 +78,13 @@ def against_bm25s(server, entries, queries, arguments):
     )
 
 
-def beside_an_import(server, spare, language):
-    faq, other = server.client.collection("c"), server.client.create_collection("other", language)
-    quiet = milliseconds(faq.match, itertools.islice(spare, QUERIES))[1]
-    texts = list(enumerate(itertools.islice(spare, 3_000)))
-    with meanwhile(lambda n: upload(other, [samesay.Entry(f"{n}-{k}", text) for k, text in texts])):
-        time.sleep(0.5)
-        busy = milliseconds(faq.match, itertools.islice(spare, QUERIES))[1]
-    server.client.delete_collection("other")
-    print(f"Match p95: {quiet:.1f} ms when quiet, {busy:.1f} ms during an import", flush=True)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="+")
     parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
     parser.add_argument("--language", default="multilingual")
     parser.add_argument("--peers", type=Path, default=Path("~/.cache/samesay-peers"))
+    parser.add_argument("--keep", type=Path, help="A new data folder, which is left filled.")
     arguments = parser.parse_args()
     texts = [
         line for file in arguments.files for line in read_text(file).split("\n") if line.strip()
@@ -107,7 +92,7 @@ def main():
     random.Random(0).shuffle(texts)
     spare, rows, size = reversed(texts), [], 0
     with tempfile.TemporaryDirectory() as scratch:
-        data = Path(scratch, "data")
+        data = arguments.keep or Path(scratch, "data")
         for goal in arguments.sizes:
             with Server(data) as server:
                 faq = (
@@ -129,8 +114,6 @@ def main():
             with Server(data) as server:
                 server.client.collection("c").match(next(spare))
                 row |= {"restart s": time.perf_counter() - start} | measure(server, spare)
-                if size == 10_000:
-                    beside_an_import(server, spare, arguments.language)
                 if size == PEER_SIZE:
                     against_bm25s(
                         server,

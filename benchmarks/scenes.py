@@ -3,17 +3,18 @@
 import random
 from dataclasses import dataclass, replace
 
-import numpy as np
-
+from in_process import CONTEXT, model_of, view_of
 from samesay import LabelledQuery
 from samesay_cli.evaluation import outcome_of
 from samesay_methods.normalise import normalise
 from samesay_methods.segment import words
 from samesay_methods.word_lists import EMPTY_WORDS
-from samesay_server.cache.cache import Cache
-from samesay_server.matching.matcher import Options
-from samesay_server.matching.methods import Search
-from samesay_server.tuning.fitting import Trial
+from samesay_search.matching.candidates import find_candidates
+from samesay_search.matching.defaults import defaults
+from samesay_search.matching.methods import AUTO, METHODS
+from samesay_search.matching.pipeline import match
+from samesay_search.matching.query import Asked, Models, Query, Search
+from samesay_search.tuning.fitting import Trial
 
 REMOVED_SHARE = 0.3
 SMALL_SIZES = (1, 3, 6, 10, 10, 15, 20, 20, 30, 50)
@@ -98,29 +99,34 @@ async def load(engine, scene):
     name = "scene"
     await engine.catalog.create(name, scene.language, "", {})
     await engine.catalog.upsert(name, scene.entries)
-    view = await engine.views.get(name)
+    view = view_of(await engine.indexes.get(name))
     await engine.catalog.drop(name)
     return view
 
 
-async def trials(engine, view, queries, method):
-    encoder = await engine.models.recorded(view.head.settings.encoder)
-    pair_model = await engine.models.named("bert", "pair", "model") if method == "sotm" else None
-    phrasings = [view.glossary.read(query.text) for query in queries]
-    vectors = await engine.words.named("") if method == "ssf" else None
-    search = Search(view, view.live, "", 1, encoder, pair_model, vectors, Cache(0), slow=True)
-    recalled = await search.recall(method, phrasings)
-    slots = {view.entries[slot].id: int(slot) for slot in np.unique(view.slots)}
+async def models_for(engine, view, method):
+    encoder = model_of(await engine.models.recorded(view.head.settings.encoder))
+    if method.scorer == "pair_model":
+        return Models(encoder, model_of(await engine.models.named("bert", "pair", "model")))
+    if method.scorer == "ssf":
+        return Models(encoder, words=CONTEXT.words(await engine.words.named(""), skip_cache=False))
+    return Models(encoder)
+
+
+async def trials(engine, view, labelled, name):
+    method, search = METHODS[name], Search(view, view.live, defaults()[name])
+    queries = [Query(search, view.glossary.read(own.text)) for own in labelled]
+    find_candidates(method, await models_for(engine, view, method), queries)
+    slots = {view.entries[slot].id: slot for slot in range(len(view.keys))}
     return [
-        Trial(view, text, view.live, found, frozenset(map(slots.get, query.relevant)))
-        for query, text, (found, _) in zip(queries, phrasings, recalled, strict=True)
-        if len(found.rows) and not len(view.same_text(text.text, view.live))
+        Trial(view, q.phrasing, view.live, q.candidates, frozenset(map(slots.get, own.relevant)))
+        for own, q in zip(labelled, queries, strict=True)
+        if q.candidates.rows and not view.same_text(q.phrasing.text, view.live)
     ]
 
 
 async def outcomes(engine, scene, weights):
-    view, queries = await load(engine, scene), scene.queries
-    results = await engine.matcher.match(
-        view, [query.text for query in queries], Options(10, skip_cache=True), weights
-    )
-    return list(map(outcome_of, queries, results, strict=True))
+    view = await load(engine, scene)
+    asked = [Asked(Search(view, view.live, weights, 10), query.text) for query in scene.queries]
+    results = (own.result(view) for own in match(AUTO, await models_for(engine, view, AUTO), asked))
+    return list(map(outcome_of, scene.queries, results, strict=True))

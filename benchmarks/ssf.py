@@ -22,28 +22,25 @@ import numpy as np
 from scipy.stats import spearmanr
 from threadpoolctl import threadpool_limits
 
+from in_process import CONTEXT
 from peers.install import Environment
 from samesay_cli.output import percent, print_table
 from samesay_methods.fusion import unit
 from samesay_methods.glossary import Glossary
 from samesay_methods.sentences import sentence_spans
 from samesay_methods.word_weights import frequency_bag, general_idf, idf_bag, written_words
+from samesay_search.similarity.pairs import by_ssf
+from samesay_search.similarity.ssf import ssf_scores
+from samesay_search.similarity.word_vectors import centred
 from samesay_server.engine import open_engine
+from samesay_server.scorer import ScoreOptions
 from samesay_server.settings import Settings
-from samesay_server.similarity.scorer import Options
-from samesay_server.similarity.ssf import ssf_scores
-from samesay_server.words.sources import centred
 
 PAIR_SETS = ["stsb-en/dev", "stsb-en/test", "stsb-zh/dev", "stsb-zh/test", "lcqmc/dev"]
 ARTICLE_SETS = ["bbc-en", "csl-zh"]
 PAIRS, ARTICLES, TITLES, OTHERS = 1_500, 200, 150, 20
-SERVED = {
-    "SSFP": Options("ssf", strategy="indexed"),
-    "SSFN": Options("ssf", strategy="naive"),
-    "SSFT": Options("ssf", strategy="temporary"),
-    "SSFP, paper's weights": Options("ssf", weights="frequency"),
-    "encoder": Options("embedding", skip_cache=True),
-}
+STRATEGIES = {"SSFP": "indexed", "SSFN": "naive", "SSFT": "temporary"}
+CACHE = CONTEXT.cache(skip=False)
 GLOSSARY = Glossary()
 
 
@@ -94,13 +91,17 @@ async def wmd(peers, vectors, requests, passes):
 
 async def scorers(engine, peers, texts):
     """The peers, which take words, and all that take text. Each gives what `timed` does."""
-    source = await engine.words.named("")
+    source = CONTEXT.words(await engine.words.named(""), skip_cache=False)
     words = sorted({word for text in texts for word in content_words(text)})
-    encoded = (await source.encoder.embed(words, "query")).values
+    encoded = source.encoder.embed(words, "query").values
     vectors = dict(zip(words, unit(centred(words, encoded, source.table.centres)), strict=True))
 
-    async def served(options, pairs):
-        return (await engine.scorer.pairs(pairs, options)).values
+    async def ssf(strategy, weights, pairs):
+        return [own.score for own in by_ssf(source, pairs, strategy, weights, CACHE)]
+
+    async def encoder(pairs):
+        options = ScoreOptions("embedding", skip_cache=True)
+        return [own.score for own in await engine.scorer.score(pairs, "query", options)]
 
     async def from_text(peer, requests, passes):
         bags, cutting = await timed(cut, requests, passes)
@@ -108,7 +109,9 @@ async def scorers(engine, peers, texts):
         return scores, cutting + seconds
 
     on_words = {"WJ": partial(wj, vectors), "WMD": partial(wmd, peers, vectors)}
-    ours = {name: partial(timed, partial(served, options)) for name, options in SERVED.items()}
+    ours = {name: partial(ssf, strategy, "idf") for name, strategy in STRATEGIES.items()}
+    ours |= {"SSFP, paper's weights": partial(ssf, "indexed", "frequency"), "encoder": encoder}
+    ours = {name: partial(timed, score) for name, score in ours.items()}
     return on_words, ours | {name: partial(from_text, peer) for name, peer in on_words.items()}
 
 
@@ -130,17 +133,19 @@ async def on_pairs(engine, peers, file):
 
 async def from_words(engine, on_words, requests):
     """Pairs a second for the comparison alone, with texts already cut into weighted words."""
-    source = await engine.words.named("")
+    source = CONTEXT.words(await engine.words.named(""), skip_cache=False)
     bags = [await cut(pairs) for pairs in requests]
     groups = [
         [(idf_bag(pairs[0][0], general_idf), [idf_bag(b, general_idf) for _, b in pairs])]
         for pairs in bags
     ]
+
+    async def score(strategy, own):
+        return ssf_scores(own, source, strategy, CACHE)
+
     seconds = {}
-    for name, options in SERVED.items():
-        if strategy := options.strategy:
-            score = partial(ssf_scores, vectors=source, strategy=strategy, cache=engine.cache)
-            _, seconds[name] = await timed(score, groups, 3)
+    for name, strategy in STRATEGIES.items():
+        _, seconds[name] = await timed(partial(score, strategy), groups, 3)
     for name, peer in on_words.items():
         _, seconds[name] = await peer(bags, 3)
     return {name: rate(requests, own) for name, own in seconds.items()}

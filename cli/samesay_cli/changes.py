@@ -20,13 +20,13 @@ _FEWEST_REPLACED_TO_ASK = 10
 
 
 @dataclass
-class Changes:
+class ImportPlan:
     added: list[Entry] = field(default_factory=list)
     changed: list[tuple[Entry, Entry]] = field(default_factory=list)  # the old and the new
     deleted: list[Entry] = field(default_factory=list)
 
     @classmethod
-    def between(cls, stored: dict[str, Entry], entries: list[Entry]) -> Changes:
+    def between(cls, stored: dict[str, Entry], entries: list[Entry]) -> ImportPlan:
         changes, ids = cls(), {entry.id for entry in entries}
         for entry in entries:
             if not (old := stored.get(entry.id)):

@@ -11,7 +11,7 @@ import typer
 
 import samesay
 import samesay_server
-from samesay_server.folder import DEFAULT_DATA
+from samesay_server.runtime.folder import DEFAULT_DATA
 
 CollectionOption = Annotated[str, typer.Option(metavar="NAME", help="The collection's name.")]
 ServerOption = Annotated[

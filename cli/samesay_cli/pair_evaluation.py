@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import samesay
 from samesay import LabelledPair
 from samesay_cli.output import in_parts
-from samesay_methods.metrics import Figures, pair_figures
+from samesay_methods.metrics import Metrics, pair_figures
 
 _PAIRS_PER_STEP = 1_000
 _GIVE_PROBABILITIES = ("bert", "relstm")
@@ -18,7 +18,7 @@ def measure_pairs(
     method: str,
     model: str,
     threshold: float | None,
-) -> Figures:
+) -> Metrics:
     client.similarity([pairs[0][:2]], method, model=model)  # loads the model
     start, scores = time.perf_counter(), []
     for part in in_parts(pairs, _PAIRS_PER_STEP, method):

@@ -5,11 +5,11 @@ import itertools
 import math
 import operator
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from samesay_methods.logistic import Floats
 
@@ -17,6 +17,9 @@ Evidence = Mapping[str, float]
 
 DEFAULT_PRECISION = 0.9
 PRECISIONS = (0.8, 0.85, 0.88, 0.9, 0.92, 0.94, 0.95, 0.96, 0.97, 0.98, 0.99)
+DOUBTFUL = 0.45
+"""The most that a hit with a conflict scores. Every threshold is higher."""
+
 _WORTH_OFFERING = 0.5
 _SCORES = [percent / 100 for percent in range(50, 100)]
 _RISES = [step / 10 for step in range(21)]
@@ -39,7 +42,7 @@ class Decisions(NamedTuple):
     right: NDArray[np.bool_]
 
 
-class Bar(BaseModel, frozen=True):
+class Threshold(BaseModel, frozen=True):
     """The score that a match needs.
 
     It rises with the density of entries round the query. Where that is low, most scores are near
@@ -54,22 +57,38 @@ class Bar(BaseModel, frozen=True):
         return 1 / (1 + (1 / self.score - 1) * math.e ** (-self.rise * density))
 
 
-class Calibration(BaseModel, frozen=True):
+class Calibration(BaseModel, frozen=True, validate_by_name=True, serialize_by_alias=True):
     first: dict[str, float]  # weights for the log-odds that the first hit is right
     others: dict[str, float]  # and, if it is wrong, that another hit is
-    bars: list[Bar]  # for each of PRECISIONS
+    # One for each of PRECISIONS. Stored tunings have them under the alias.
+    thresholds: Annotated[list[Threshold], Field(alias="bars")]
 
     def chances(self, evidence: Evidence) -> tuple[float, float]:
         """That the first hit is right, and that another is right in its place."""
         first = _chance(self.first, evidence)
-        return first, (1 - first) * _chance(self.others, evidence)
+        others = (1 - first) * _chance(self.others, evidence)
+        trust = DOUBTFUL / 2 if evidence.get("unreadable") else 1
+        return trust * first, trust * others
+
+    def decide(
+        self, precision: float, first: float, runner_up: float, density: float, has_conflict: bool
+    ) -> Literal["match", "unsure", "none"]:
+        """The one rule, for serving, tuning and evaluation.
+
+        `none` means that the two best hits are more likely both wrong than not.
+        """
+        if has_conflict and first > DOUBTFUL:
+            return "unsure"  # the conflict may be a synonym, so a person should see the hit
+        if first >= self.threshold(precision, density):
+            return "match"
+        return "unsure" if first + runner_up >= _WORTH_OFFERING else "none"
 
     def threshold(self, precision: float, density: float) -> float:
         """Never lower for a higher precision."""
         reached = bisect.bisect_left(PRECISIONS, precision) + 1
         if reached > len(PRECISIONS):
             return max(precision, self.threshold(PRECISIONS[-1], density))
-        return float(max([bar.at(density) for bar in self.bars[:reached]]))
+        return float(max([threshold.at(density) for threshold in self.thresholds[:reached]]))
 
 
 def _chance(weights: Mapping[str, float], evidence: Evidence) -> float:
@@ -84,28 +103,21 @@ def unrelated_signals(names: Sequence[str]) -> Floats:
     return np.array([[_UNRELATED.get(name.removeprefix("whitened_"), 0.0)] for name in names])
 
 
-def decide(first: float, runner_up: float, threshold: float) -> Literal["match", "unsure", "none"]:
-    """`none` means that the two best hits are more likely both wrong than not."""
-    if first >= threshold:
-        return "match"
-    return "unsure" if first + runner_up >= _WORTH_OFFERING else "none"
-
-
-def fit_bar(precision: float, groups: Sequence[Decisions]) -> Bar:
-    """The bar with the most right matches that is this precise in each group, with room to spare.
+def fit_threshold(precision: float, groups: Sequence[Decisions]) -> Threshold:
+    """The one with the most right matches that is this precise in each group, with a margin.
 
     Where there is none, a calibrated score of `precision` itself is the best that can be said.
     """
-    best, most = Bar(score=precision, rise=0), 0.0
+    best, most = Threshold(score=precision, rise=0), 0.0
     for rise, score in itertools.product(_RISES, _SCORES):
-        bar, coverage = Bar(score=round(score, 2), rise=rise), 0.0
+        threshold, coverage = Threshold(score=round(score, 2), rise=rise), 0.0
         for scores, densities, right in groups:
-            matched = right[scores >= bar.at(densities)]
+            matched = right[scores >= threshold.at(densities)]
             spare = math.sqrt(precision * (1 - precision) / max(len(matched), 1)) / 2
             if len(matched) and matched.mean() - spare < precision:
                 break
             coverage += matched.sum() / len(right)
         else:
             if coverage > most:
-                best, most = bar, coverage
+                best, most = threshold, coverage
     return best

@@ -23,7 +23,11 @@ def softmax(logits: Sequence[float]) -> list[float]:
 
 
 def fit_logistic(
-    features: Floats, labels: NDArray[np.bool_], importance: Floats, prior: Floats, pull: float
+    features: Floats,
+    labels: NDArray[np.bool_],
+    importance: Floats,
+    prior: Floats,
+    l2_strength: float,
 ) -> Floats:
     """Weights for the log-odds that a row's label is true."""
 
@@ -31,7 +35,7 @@ def fit_logistic(
         value = importance @ (np.logaddexp(0, logits) - labels * logits)
         return float(value), importance * (sigmoid(logits) - labels)
 
-    return _minimise(loss, features, prior, pull, lowest=None)
+    return _minimise(loss, features, prior, l2_strength, lowest=None)
 
 
 def fit_softmax(
@@ -40,7 +44,7 @@ def fit_softmax(
     sizes: NDArray[np.int64],
     importance: Floats,
     prior: Floats,
-    pull: float,
+    l2_strength: float,
 ) -> Floats:
     """Weights, none negative, that put a true row first in each run of `sizes` rows."""
     starts = sizes.cumsum() - sizes
@@ -55,17 +59,17 @@ def fit_softmax(
         return float(importance @ np.log(total / right)), slope
 
     centred = features - (np.add.reduceat(features, starts) / sizes[:, None]).repeat(sizes, axis=0)
-    return _minimise(loss, centred, prior, pull, lowest=0)
+    return _minimise(loss, centred, prior, l2_strength, lowest=0)
 
 
 def _minimise(
     loss: Callable[[Floats], tuple[float, Floats]],
     features: Floats,
     prior: Floats,
-    pull: float,
+    l2_strength: float,
     lowest: float | None,
 ) -> Floats:
-    """`pull` holds each weight to its prior, in units of its feature's spread."""
+    """`l2_strength` holds each weight to its prior, in units of its feature's spread."""
     from scipy.optimize import minimize
 
     spread = features.std(axis=0)
@@ -76,7 +80,9 @@ def _minimise(
     def objective(weights: Floats) -> tuple[float, Floats]:
         value, slope = loss(scaled @ weights)
         drift = weights - start
-        return value + pull * float(drift @ drift), scaled.T @ slope + 2 * pull * drift
+        return value + l2_strength * float(
+            drift @ drift
+        ), scaled.T @ slope + 2 * l2_strength * drift
 
     bounds = [(lowest, None)] * len(prior)
     fitted: Floats = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x

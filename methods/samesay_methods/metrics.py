@@ -1,4 +1,4 @@
-"""Figures of merit for ranked results and for scored pairs."""
+"""Metrics of merit for ranked results and for scored pairs."""
 
 from collections.abc import Collection, Sequence
 from statistics import fmean
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Figures = dict[str, float | None]
+Metrics = dict[str, float | None]
 
 Rank = int | None
 """The place of the first right hit, from 1, or None if there is none."""
@@ -43,7 +43,7 @@ def calibration_error(scores: Sequence[float], right: Sequence[bool], bins: int 
     return sum(map(abs, gaps)) / len(scores)
 
 
-def decision_figures(outcomes: Sequence[Outcome]) -> Figures:
+def decision_figures(outcomes: Sequence[Outcome]) -> Metrics:
     """How far decisions can be trusted. A figure is None where no query bears on it."""
     answerable = [outcome for outcome in outcomes if outcome.answerable]
     others = [outcome for outcome in outcomes if not outcome.answerable]
@@ -58,11 +58,11 @@ def decision_figures(outcomes: Sequence[Outcome]) -> Figures:
     }
 
 
-def ranking_figures(outcomes: Sequence[Outcome]) -> Figures:
+def ranking_figures(outcomes: Sequence[Outcome]) -> Metrics:
     return rank_figures([outcome.rank for outcome in outcomes if outcome.answerable])
 
 
-def rank_figures(ranks: Sequence[Rank]) -> Figures:
+def rank_figures(ranks: Sequence[Rank]) -> Metrics:
     return {
         **{f"p_at_{k}": precision_at(k, ranks) if ranks else None for k in (1, 3, 5)},
         "mrr": mean_reciprocal_rank(ranks) if ranks else None,
@@ -75,7 +75,7 @@ def _share(truths: Sequence[bool]) -> float | None:
 
 def pair_figures(
     scores: Sequence[float], labels: Sequence[float], threshold: float | None
-) -> Figures:
+) -> Metrics:
     """For labels of 0 and 1, or else Spearman's correlation for graded ones.
 
     With no threshold, each half of the pairs is judged by the one that suits the other half best.

@@ -12,7 +12,9 @@ _MEASURES += "|次|倍|斤|公斤|克|吨|亩|米|度|楼|层|级|期|类|折|�
 # A lone 一 is mostly "a", so it is one only in dates and grades.
 _HAN_NUMBER = re.compile(
     rf"(?:(?<=[第周])|(?<=星期)){_HAN_NUMERAL}"
-    rf"|(?!一(?![十百千万月号岁楼级期类]|年级)){_HAN_NUMERAL}(?={_MEASURES})"
+    rf"|(?!一(?![十百千万月号岁楼级期类]|年级))"
+    # One with no measure is matched too, or it would be tried again from each of its characters.
+    rf"(?:{_HAN_NUMERAL}(?={_MEASURES})|(?P<uncounted>{_HAN_NUMERAL}))"
 )
 
 _SMALL = (
@@ -59,7 +61,7 @@ def _english(found: re.Match[str]) -> str:
 
 def _chinese(found: re.Match[str]) -> str:
     numeral = found[0]
-    if len(numeral) > _LONGEST_NUMERAL:
+    if found["uncounted"] or len(numeral) > _LONGEST_NUMERAL:
         return numeral
     if all(character in _HAN_DIGITS for character in numeral):
         # Two digits side by side are a guess, as in 三四天. More are read one by one, as in years.

@@ -4,22 +4,20 @@ A word is changed only if it is neither in the collection nor a common word, so 
 is never turned into its neighbour.
 """
 
+import functools
 import itertools
 import re
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from samesay_methods.glossary import Phrasing
-from samesay_methods.normalise import HAN, has_han, normalise
+from samesay_methods.normalise import HAN, normalise
 from samesay_methods.segment import dictionary_count, spellings, stem
 from samesay_methods.sounds import is_pinyin, sound, sounds
 from samesay_methods.word_lists import EMPTY_WORDS, common_english
-
-Count = Callable[[str], int]
-"""How many live phrasings of the collection hold a word."""
 
 _SHORTEST_TYPO = 5
 _LONGEST_WORD = 6  # in Han characters
@@ -38,115 +36,152 @@ class Repair(NamedTuple):
     meant: str
 
 
-class Lexicon:
-    """Every word that a collection has had, by spelling and by sound. It only ever grows."""
+class Lexicon(Protocol):
+    """A collection's words."""
 
-    def __init__(self) -> None:
-        self._seen: set[str] = set()
-        self._by_shape: dict[tuple[str, int], list[str]] = {}
-        self._by_sound: dict[str, list[str]] = {}
+    @property
+    def has_chinese(self) -> bool: ...
 
-    def add(self, phrasings: Iterable[Phrasing]) -> None:
-        for phrasing in phrasings:
-            han_words = () if phrasing.text.isascii() else phrasing.words
-            for word in {*spellings(phrasing.text), *han_words} - self._seen:
-                self._add(word, phrasing.text)
+    def count(self, word: str) -> int:
+        """How many phrasings hold a word, which is a stem unless it is Chinese."""
 
-    def repairs(self, query: Phrasing, count: Count) -> list[Repair]:
-        """What to replace in the query's text, in order."""
-        if len(query.text) > _LONGEST_QUERY:
-            return []
-        found = self._pinyin(query.text, count) + self._typos(query.text, count)
-        if self._by_sound and has_han(query.text):
-            found += self._homophones(query, count)
-        kept: list[Repair] = []
-        for repair in found:
-            if all(repair.stop <= other.start or other.stop <= repair.start for other in kept):
-                kept.append(repair)
-            if len(kept) == _MOST_REPAIRS:
-                break
-        return sorted(kept)
+    def has_spelling(self, spelling: str) -> bool:
+        """Whether a phrasing has this very form of a word."""
 
-    def _add(self, word: str, text: str) -> None:
-        if _HAN_WORD.fullmatch(word):
-            if not self._by_sound:  # the first Chinese word: pinyin queries have grammar too
-                for common in filter(_HAN_WORD.fullmatch, sorted(EMPTY_WORDS)):
-                    self._add_sounds(common)
-            self._add_sounds(word)
-        elif word.isascii() and word.isalpha() and word in spellings(text):
-            self._by_shape.setdefault((word[0], len(word)), []).append(word)
-        self._seen.add(word)
+    def find(self, keys: Sequence[str]) -> Mapping[str, Collection[str]]:
+        """The words under those of these `lookup_keys` that have any. Some may be out of use."""
 
-    def _add_sounds(self, word: str) -> None:
-        for key in sounds(word) if len(word) <= _LONGEST_WORD else ():
-            self._by_sound.setdefault(key, []).append(word)
 
-    def _typos(self, text: str, count: Count) -> list[Repair]:
-        repairs = []
-        for found in _LATIN_WORD.finditer(text):
-            word = found[0]
-            if len(word) < _SHORTEST_TYPO or word in common_english() or count(stem(word)):
-                continue
-            near = self._one_edit_from(word, count)
-            if not near and word.endswith("s") and len(word) > _SHORTEST_TYPO:
-                near = self._one_edit_from(word[:-1], count)
-            if near and max(near)[0]:
-                repairs.append(Repair(*found.span(), max(near)[1]))
-        return repairs
+def repairable_words(phrasing: Phrasing) -> set[str]:
+    """The words of a stored phrasing that a slip in a query may be read as."""
+    latin = {word for word in spellings(phrasing.text) if word.isascii() and word.isalpha()}
+    if phrasing.text.isascii():
+        return latin
+    return latin | {w for w in phrasing.words if len(w) <= _LONGEST_WORD and _HAN_WORD.fullmatch(w)}
 
-    def _one_edit_from(self, word: str, count: Count) -> list[tuple[int, str]]:
-        sizes = range(len(word) - 1, len(word) + 2)
-        alike = [known for size in sizes for known in self._by_shape.get((word[0], size), ())]
-        found = process.extract(word, alike, scorer=OSA.distance, score_cutoff=1, limit=None)
-        return [(count(stem(known)), known) for known, _, _ in found]
 
-    def _homophones(self, query: Phrasing, count: Count) -> list[Repair]:
-        """The longest first. One character is changed, in or beside a doubtful word."""
-        text, repairs = query.text, []
-        for place in _doubtful_places(query, count):
-            for size in range(2, _LONGEST_WORD + 1):
-                for start in range(max(place - size + 1, 0), min(place, len(text) - size) + 1):
-                    typed = text[start : start + size]
-                    near = [
-                        (count(word), word)
-                        for word in self._by_sound.get(sound(typed), ())
-                        if _differences(word, typed) in _allowed(size, place - start)
-                    ]
-                    if near and max(near)[0] and not _is_real(typed):
-                        repairs.append(Repair(start, start + size, max(near)[1]))
-        return sorted(repairs, key=lambda repair: repair.start - repair.stop)
+def lookup_keys(word: str) -> list[str]:
+    """A Chinese word is found by its sounds, and another by its first letter and its length."""
+    return [_shape(word[0], len(word))] if word.isascii() else list(sounds(word))
 
-    def _pinyin(self, text: str, count: Count) -> list[Repair]:
-        repairs = []
-        for run in _LATIN_RUN.finditer(text) if self._by_sound else ():
-            pieces = re.split("[ ']", run[0])
-            is_foreign = all(p in common_english() or count(stem(p)) for p in pieces)
-            if is_foreign and (len(pieces) < 3 or any(len(piece) > 6 for piece in pieces)):
-                continue
-            if all(is_pinyin(p) or count(stem(p)) for p in pieces) and (
-                meant := self._spelled_out("".join(pieces), count)
-            ):
-                repairs.append(Repair(*run.span(), meant))
-        return repairs
 
-    def _spelled_out(self, letters: str, count: Count) -> str:
-        """The reading with the longest known words, if they make up most of the letters."""
-        best: list[tuple[float, tuple[str, ...], int]] = [(0, (), 0)]  # merit, pieces, letters read
-        for stop in range(1, len(letters) + 1):
-            merit, pieces, read = best[-1]
-            options = [(merit, (*pieces, letters[stop - 1]), read)]
-            for start in range(max(stop - _LONGEST_SOUND, 0), stop - 1):
-                known = self._by_sound.get(letters[start:stop], ())
-                usable = [(count(w), w) for w in known if count(w) or w in EMPTY_WORDS]
-                if usable:
-                    word = max(usable)[1]
-                    merit, pieces, read = best[start]
-                    gain = (stop - start) * (1 if len(word) > 1 else 0.5) - 0.1
-                    options.append((merit + gain, (*pieces, word), read + stop - start))
-            best.append(max(options))
-        _, pieces, read = best[-1]
-        has_subject = any(len(piece) > 1 and piece not in EMPTY_WORDS for piece in pieces)
-        return "".join(pieces) if has_subject and 2 * read > len(letters) else ""
+def repairs_of(query: Phrasing, lexicon: Lexicon) -> list[Repair]:
+    """What to replace in the query's text, in order."""
+    if len(query.text) > _LONGEST_QUERY:
+        return []
+    found = _typos(query.text, lexicon)
+    if lexicon.has_chinese:
+        found = _pinyin(query.text, lexicon) + found + _homophones(query, lexicon)
+    kept: list[Repair] = []
+    for repair in found:
+        if all(repair.stop <= other.start or other.stop <= repair.start for other in kept):
+            kept.append(repair)
+        if len(kept) == _MOST_REPAIRS:
+            break
+    return sorted(kept)
+
+
+def _shape(first_letter: str, length: int) -> str:
+    return f"{first_letter}{length}"
+
+
+def _typos(text: str, lexicon: Lexicon) -> list[Repair]:
+    repairs = []
+    for found in _LATIN_WORD.finditer(text):
+        word = found[0]
+        if len(word) < _SHORTEST_TYPO or word in common_english() or lexicon.count(stem(word)):
+            continue
+        near = _one_edit_from(word, lexicon)
+        if not near and word.endswith("s") and len(word) > _SHORTEST_TYPO:
+            near = _one_edit_from(word[:-1], lexicon)
+        if near:
+            repairs.append(Repair(*found.span(), max(near)[1]))
+    return repairs
+
+
+def _one_edit_from(word: str, lexicon: Lexicon) -> list[tuple[int, str]]:
+    shapes = [_shape(word[0], size) for size in range(len(word) - 1, len(word) + 2)]
+    alike = [known for words in lexicon.find(shapes).values() for known in words]
+    found = process.extract(word, alike, scorer=OSA.distance, score_cutoff=1, limit=None)
+    return [(lexicon.count(stem(w)), w) for w, _, _ in found if lexicon.has_spelling(w)]
+
+
+def _homophones(query: Phrasing, lexicon: Lexicon) -> list[Repair]:
+    """The longest first. One character is changed, in or beside a doubtful word."""
+    text, count, repairs = query.text, lexicon.count, []
+    if not (places := list(_doubtful_places(query, count))):
+        return []
+    syllables = list(map(sound, text))
+    spans = [
+        (place, start, size, "".join(syllables[start : start + size]))
+        for place in places
+        for size in range(2, _LONGEST_WORD + 1)
+        for start in range(max(place - size + 1, 0), min(place, len(text) - size) + 1)
+    ]
+    by_sound = lexicon.find(list({span[-1] for span in spans}))
+    for place, start, size, heard in spans:
+        if heard not in by_sound:
+            continue
+        typed = text[start : start + size]
+        near = [
+            (count(word), word)
+            for word in by_sound[heard]
+            if _differences(word, typed) in _allowed(size, place - start)
+        ]
+        if near and max(near)[0] and not _is_real(typed):
+            repairs.append(Repair(start, start + size, max(near)[1]))
+    return sorted(repairs, key=lambda repair: repair.start - repair.stop)
+
+
+def _pinyin(text: str, lexicon: Lexicon) -> list[Repair]:
+    count, repairs = lexicon.count, []
+    for run in _LATIN_RUN.finditer(text):
+        pieces = re.split("[ ']", run[0])
+        is_foreign = all(p in common_english() or count(stem(p)) for p in pieces)
+        if is_foreign and (len(pieces) < 3 or any(len(piece) > 6 for piece in pieces)):
+            continue
+        if all(is_pinyin(p) or count(stem(p)) for p in pieces) and (
+            meant := _spelled_out("".join(pieces), lexicon)
+        ):
+            repairs.append(Repair(*run.span(), meant))
+    return repairs
+
+
+def _spelled_out(letters: str, lexicon: Lexicon) -> str:
+    """The reading with the longest known words, if they make up most of the letters."""
+
+    def starts(stop: int) -> range:
+        return range(max(stop - _LONGEST_SOUND, 0), stop - 1)
+
+    stops, count = range(1, len(letters) + 1), lexicon.count
+    by_sound = lexicon.find(list({letters[a:b] for b in stops for a in starts(b)}))
+    best: list[tuple[float, tuple[str, ...], int]] = [(0, (), 0)]  # merit, pieces, letters read
+    for stop in stops:
+        merit, pieces, read = best[-1]
+        options = [(merit, (*pieces, letters[stop - 1]), read)]
+        for start in starts(stop):
+            heard = letters[start:stop]
+            known = *by_sound.get(heard, ()), *_grammar_by_sound().get(heard, ())
+            usable = [(count(w), w) for w in known if count(w) or w in EMPTY_WORDS]
+            if usable:
+                word = max(usable)[1]
+                merit, pieces, read = best[start]
+                gain = (stop - start) * (1 if len(word) > 1 else 0.5) - 0.1
+                options.append((merit + gain, (*pieces, word), read + stop - start))
+        best.append(max(options))
+    _, pieces, read = best[-1]
+    has_subject = any(len(piece) > 1 and piece not in EMPTY_WORDS for piece in pieces)
+    return "".join(pieces) if has_subject and 2 * read > len(letters) else ""
+
+
+@functools.cache
+def _grammar_by_sound() -> dict[str, list[str]]:
+    """A query in pinyin has grammar too, which the collection may lack."""
+    by_sound: dict[str, list[str]] = {}
+    for word in filter(_HAN_WORD.fullmatch, sorted(EMPTY_WORDS)):
+        for key in sounds(word):
+            by_sound.setdefault(key, []).append(word)
+    return by_sound
 
 
 def repaired(text: str, repairs: list[Repair]) -> str:
@@ -155,7 +190,7 @@ def repaired(text: str, repairs: list[Repair]) -> str:
     return normalise(text)
 
 
-def _doubtful_places(query: Phrasing, count: Count) -> Iterable[int]:
+def _doubtful_places(query: Phrasing, count: Callable[[str], int]) -> Iterable[int]:
     """A wrong character leaves a word that nobody uses, or falls out as a word of its own."""
     places, position = [], 0
     for word in filter(_HAN_WORD.fullmatch, query.words):

@@ -5,6 +5,7 @@ from collections import defaultdict
 from importlib.resources import files
 
 from samesay_methods.segment import chinese_segmenter, stem
+from samesay_methods.sounds import is_pinyin
 
 
 def _text(name: str) -> str:
@@ -61,3 +62,4 @@ def load_word_lists() -> None:
     """Loads now what a first query would otherwise wait for."""
     chinese_non_nouns()
     common_english()
+    is_pinyin("a")

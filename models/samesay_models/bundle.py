@@ -4,7 +4,7 @@ import json
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,7 @@ Precision = Literal["int8", "fp16", "fp32"]
 
 # The most that rounding may cost, in the units of `output_error`.
 ERROR_LIMITS: dict[Kind, float] = {"encoder": 0.02, "pair": 1.0}
+TOKENS_TO_A_BERT_TOKEN: dict[Family, int] = {"bert": 1, "relstm": 8}  # in what they cost to run
 _READER_FILES: dict[Family, list[str]] = {"bert": [TOKENIZER], "relstm": [VOCABULARY, TABLES]}
 
 
@@ -44,6 +45,22 @@ class Manifest(BaseModel, frozen=True):
     probes: list[tuple[str] | tuple[str, str]]
     error: float
     checksums: dict[str, int] = {}  # CRC-32, by file
+
+    @property
+    def identity(self) -> str:
+        """All that the model's outputs depend on."""
+        return f"{self.fingerprint}-{self.precision}"
+
+
+class Graph(NamedTuple):
+    """Names a bundle that has been checked, and how to run it."""
+
+    folder: str
+    unsigned: bool = False
+
+    @property
+    def path(self) -> Path:
+        return Path(self.folder, GRAPH)
 
 
 @dataclass(frozen=True)

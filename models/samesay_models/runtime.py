@@ -9,16 +9,25 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
 
 import numpy as np
 import onnxruntime as ort
-from onnxruntime.datasets import get_example
 
 from samesay_models.errors import DeviceError
 
 CUDA = "CUDAExecutionProvider"
 _ERRORS_ONLY = 3
+# The runtime loads cuBLAS and cuDNN only when an operator needs them, as these of BERT's do.
+_PROBE = """
+<ir_version: 10, opset_import: ["": 17]>
+probe (float16[a, b, b] x) => (float16[a, b] y) {
+    product = MatMul(x, x)
+    shares = Softmax(product)
+    axes = Constant<value = int64[1] {1}>()
+    y = ReduceSum<keepdims = 0>(shares, axes)
+}
+"""
 _SLOW_FUSIONS = ["SkipLayerNormFusion", "BiasGeluFusion"]  # slower on a CPU than their parts
 
 
-def open_session(graph: Path, gpu: int | None = None, unsigned: bool = False) -> Any:
+def open_session(graph: Path | bytes, gpu: int | None = None, unsigned: bool = False) -> Any:
     """A one-thread session on the CPU, or a session on the GPU with that number.
 
     `unsigned` multiplies int8 weights as u8 × u8, which is slower but can't saturate.
@@ -35,20 +44,18 @@ def open_session(graph: Path, gpu: int | None = None, unsigned: bool = False) ->
             "install onnxruntime-gpu in place of onnxruntime"
         )
     ort.preload_dlls()
-    # Batches differ in size, and the default arena would double at each new largest one.
-    settings = {"device_id": gpu, "arena_extend_strategy": "kSameAsRequested"}
-    session = ort.InferenceSession(graph, options, providers=[(CUDA, settings)])
+    session = ort.InferenceSession(graph, options, providers=[(CUDA, {"device_id": gpu})])
     if CUDA not in session.get_providers():  # the runtime falls back to the CPU without an error
         raise DeviceError(f"ONNX Runtime could not load CUDA for GPU {gpu}")
     session.disable_fallback()
-    return BoundSession(session, "cuda", gpu)
+    return session
 
 
 class BoundSession:
     """Runs a session with its inputs copied to the device ahead, and one output copied back."""
 
-    def __init__(self, session: Any, device: str, number: int) -> None:
-        self._session, self._device = session, (device, number)
+    def __init__(self, session: Any, gpu: int | None) -> None:
+        self._session, self._device = session, ("cpu", 0) if gpu is None else ("cuda", gpu)
         self._binding = session.io_binding()
         self._output = session.get_outputs()[0].name
 
@@ -61,11 +68,13 @@ class BoundSession:
 
 
 def count_gpus() -> int:
-    """How many GPUs take a session. Raises DeviceError, with the cause, if none does."""
-    count = 0
+    """How many GPUs run a graph. Raises DeviceError, with the cause, if none does."""
+    import onnx.parser
+
+    count, probe = 0, onnx.parser.parse_model(_PROBE).SerializeToString()
     while True:
         try:
-            open_session(Path(get_example("sigmoid.onnx")), gpu=count)
+            open_session(probe, gpu=count).run(None, {"x": np.ones((2, 8, 8), np.float16)})
         except Exception as error:  # the runtime's errors share no base class
             if count == 0:
                 raise DeviceError(str(error)) from error

@@ -4,7 +4,7 @@ import json
 import sys
 
 from samesay.errors import Error
-from samesay_server.process import run
+from samesay_server.runtime.process import run
 from samesay_server.settings import read_settings
 
 if __name__ == "__main__":

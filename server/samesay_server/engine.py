@@ -8,32 +8,32 @@ from pathlib import Path
 
 from sqlalchemy import URL
 
-from samesay_methods.word_lists import load_word_lists
-from samesay_server.cache.cache import LIFETIME_SECONDS, Cache
-from samesay_server.cache.shared import SharedCache
-from samesay_server.catalog import Catalog
-from samesay_server.matching.matcher import Matcher
-from samesay_server.models.registry import Models
+from samesay_server.cache.results import ResultCache
+from samesay_server.collections.catalog import Catalog
+from samesay_server.collections.following import follow
+from samesay_server.collections.indexes import Indexes
+from samesay_server.collections.snapshot_folder import SnapshotFolder
+from samesay_server.collections.store.database import Database
+from samesay_server.collections.store.staging import Staging
+from samesay_server.collections.store.store import Store
+from samesay_server.collections.switching import Switcher
+from samesay_server.collections.tuner import Tuner
+from samesay_server.matcher import Matcher
+from samesay_server.models.registry import ModelRegistry
+from samesay_server.models.word_sources import WordSources
+from samesay_server.scorer import Scorer
 from samesay_server.settings import Settings
-from samesay_server.similarity.scorer import Scorer
-from samesay_server.store.database import Database
-from samesay_server.store.staging import Staging
-from samesay_server.store.store import Store
-from samesay_server.switching import Switcher
-from samesay_server.telemetry import BATCH_SIZE
-from samesay_server.tuning.tuner import Tuner
-from samesay_server.views import Views
-from samesay_server.words.sources import WordSources
-from samesay_workers.pool import Pool, open_pool
+from samesay_workers.pool import Pool
+from samesay_workers.remote import Template
+from samesay_workers.starting import open_pool
 
 
 @dataclass(frozen=True)
 class Engine:
     pool: Pool
-    models: Models
+    models: ModelRegistry
     words: WordSources
-    cache: Cache
-    views: Views
+    indexes: Indexes
     catalog: Catalog
     matcher: Matcher
     scorer: Scorer
@@ -42,43 +42,46 @@ class Engine:
 
 
 @asynccontextmanager
-async def open_engine(settings: Settings) -> AsyncIterator[Engine]:
+async def open_engine(
+    settings: Settings, template: Template | None = None
+) -> AsyncIterator[Engine]:
     async with AsyncExitStack() as stack:
-        shared = SharedCache(settings.redis, LIFETIME_SECONDS) if settings.redis else None
-        if shared:
-            stack.push_async_callback(shared.close)
-        cache = Cache(settings.cache_mb * 2**20, shared)
-        pool = await stack.enter_async_context(open_pool(settings.device, settings.workers))
-        pool.on_batch = BATCH_SIZE.observe
+        half_of_cache = settings.cache_mb * 2**20 // 2  # results have one, and workers the other
+        pool = await stack.enter_async_context(
+            open_pool(settings.device, settings.workers, half_of_cache, settings.redis, template)
+        )
         url = settings.database or URL.create("sqlite", database=str(settings.data / "samesay.db"))
         database = await asyncio.to_thread(Database, url)
         stack.callback(database.close)
         store = Store(database)
-        views = Views(store, is_shared=bool(settings.database))
+        folder = SnapshotFolder(settings.data / "index", await asyncio.to_thread(store.tokens))
+        indexes = Indexes(store, pool, folder, is_shared=bool(settings.database))
+        stack.push_async_callback(indexes.close)
+        stack.callback(asyncio.create_task(indexes.keep_tidy()).cancel)
         if settings.database:  # a database inside the data folder has no other writer
-            stack.callback(asyncio.create_task(views.follow()).cancel)
-        await asyncio.to_thread(load_word_lists)  # while the workers start
+            stack.callback(asyncio.create_task(follow(store, indexes)).cancel)
         await pool.started()
+
         files = {name: source for name, source in settings.model.items() if Path(source).is_file()}
         graphs = {name: source for name, source in settings.model.items() if name not in files}
-        models = Models(graphs, settings.data / "models", pool, settings.model_cache)
-        words = WordSources(files, models, settings.model_cache, pool.size)
+        models = ModelRegistry(graphs, settings.data / "models", pool, settings.model_cache)
+        words = WordSources(files, models, settings.model_cache, pool)
         await models.load_registered()
         await words.load_registered()
-        catalog = Catalog(store, views, models)
-        tuner = Tuner(catalog, models)
-        switcher = Switcher(Staging(database), catalog, views, models, tuner)
+
+        catalog = Catalog(store, pool, indexes, models)
+        tuner = Tuner(pool, catalog, models)
+        switcher = Switcher(Staging(database), pool, catalog, indexes, models, tuner)
         stack.callback(switcher.close)
         await switcher.resume()
         yield Engine(
             pool=pool,
             models=models,
             words=words,
-            cache=cache,
-            views=views,
+            indexes=indexes,
             catalog=catalog,
-            matcher=Matcher(models, words, cache),
-            scorer=Scorer(models, words, cache),
+            matcher=Matcher(pool, models, words, ResultCache(half_of_cache)),
+            scorer=Scorer(pool, models, words),
             tuner=tuner,
             switcher=switcher,
         )

@@ -11,9 +11,9 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from samesay.checks import check_name
 from samesay.errors import InvalidArgumentError
 from samesay.transport import DEFAULT_ADDRESS
-from samesay_server.folder import DEFAULT_DATA
-from samesay_server.home import cache_folder
 from samesay_server.rpc.access import is_loopback
+from samesay_server.runtime.folder import DEFAULT_DATA
+from samesay_server.runtime.home import cache_folder
 
 
 def split_address(address: str) -> tuple[str, int]:

@@ -1,8 +1,7 @@
 """Metrics and logs. Neither holds a user's text, or a key."""
 
-import functools
+import itertools
 import logging
-import time
 import traceback
 from collections.abc import Iterator
 from contextvars import ContextVar
@@ -11,68 +10,74 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 import prometheus_client
-from prometheus_client import Counter, Gauge, Histogram
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    HistogramMetricFamily,
+    Metric,
+)
+
+from samesay_search.tally import SECONDS, SIZES, TALLY, Tally
 
 if TYPE_CHECKING:
-    from samesay_server.cache.cache import Cache
     from samesay_workers.pool import Pool
 
 REQUEST_ID: ContextVar[str] = ContextVar("request_id", default="")
-
-prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
-_SECONDS = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
-CALLS = Counter("samesay_calls", "Calls that have ended.", ["call", "code"])
-CALL_SECONDS = Histogram(
-    "samesay_call_seconds", "Of calls that succeed.", ["call"], buckets=_SECONDS
+IN_FLIGHT = prometheus_client.Gauge(
+    "samesay_calls_in_flight", "Calls that have been admitted and have not ended."
 )
-STAGE_SECONDS = Histogram(
-    "samesay_stage_seconds", "Of a Match's stages.", ["stage"], buckets=_SECONDS
-)
-BATCH_SIZE = Histogram("samesay_batch_size", "Texts a batch.", buckets=[2**n for n in range(11)])
-DECISIONS = Counter("samesay_decisions", "Results of Match.", ["decision"])
-IN_FLIGHT = Gauge("samesay_calls_in_flight", "Calls that have been admitted and have not ended.")
+
+_COUNTERS = {
+    "calls": ("Calls that have ended.", ["call", "code"]),
+    "decisions": ("Results of Match.", ["decision"]),
+    "cache_lookups": ("By outcome.", ["kind", "outcome"]),
+}
+_HISTOGRAMS: dict[str, tuple[str, list[str], tuple[float, ...]]] = {
+    "call_seconds": ("Of calls that succeed.", ["call"], SECONDS),
+    "stage_seconds": ("Of the stages of a batch of queries.", ["stage"], SECONDS),
+    "batch_size": ("Texts a batch.", [], SIZES),
+}
 
 
-@functools.cache
-def _labelled(metric: Any, *labels: str) -> Any:
-    return metric.labels(*labels)
-
-
-def count(counter: Counter, *labels: str) -> None:
-    _labelled(counter, *labels).inc()
-
-
-class Stopwatch:
-    def __init__(self) -> None:
-        self._last = time.perf_counter()
-
-    def ended(self, stage: str) -> None:
-        now = time.perf_counter()
-        _labelled(STAGE_SECONDS, stage).observe(now - self._last)
-        self._last = now
+def total_tally(pool: Pool) -> Tally:
+    """Of this process and its workers."""
+    total = pool.tally()
+    total.update(dict(TALLY))
+    return total
 
 
 class EngineCollector:
-    """Reads what the pool and the cache count anyway, when Prometheus asks."""
+    """Reads what the server counts anyway, when Prometheus asks."""
 
-    def __init__(self, pool: Pool, cache: Cache) -> None:
-        self._pool, self._cache = pool, cache
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
 
     def collect(self) -> Iterator[Metric]:
-        pool = self._pool
+        pool, tally = self._pool, total_tally(self._pool)
         yield GaugeMetricFamily("samesay_workers", "Workers that are up.", pool.alive)
         yield CounterMetricFamily("samesay_worker_restarts", "Workers replaced.", pool.restarts)
         queue = GaugeMetricFamily("samesay_queue_seconds", "Work that waits.", labels=["line"])
         for line, seconds in zip(("quick", "bulk"), pool.backlog_seconds(), strict=True):
             queue.add_metric([line], seconds)
-        lookups = CounterMetricFamily(
-            "samesay_cache_lookups", "By outcome.", labels=["kind", "outcome"]
-        )
-        for kind, counts in list(self._cache.counts.items()):
-            for outcome, number in list(counts.items()):
-                lookups.add_metric([kind, outcome], number)
-        yield from (queue, lookups)
+        yield queue
+        for name, (description, labels) in _COUNTERS.items():
+            counter = CounterMetricFamily(f"samesay_{name}", description, labels=labels)
+            for key in sorted(key for key in tally if key[0] == name):
+                counter.add_metric(key[1:], tally[key])
+            yield counter
+        for name in _HISTOGRAMS:
+            yield _histogram(name, tally)
+
+
+def _histogram(name: str, tally: Tally) -> Metric:
+    description, labels, bounds = _HISTOGRAMS[name]
+    histogram = HistogramMetricFamily(f"samesay_{name}", description, labels=labels)
+    edges = [*(str(float(bound)) for bound in bounds), "+Inf"]
+    for label in sorted({key[1] for key in tally if key[0] == name}):
+        counts = itertools.accumulate(tally[name, label, n] for n in range(len(edges)))
+        buckets = list(zip(edges, counts, strict=True))
+        histogram.add_metric([label][: len(labels)], buckets, tally[name, label, "sum"])
+    return histogram
 
 
 class LogFormatter(logging.Formatter):

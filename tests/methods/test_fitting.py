@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from samesay_methods import metrics
-from samesay_methods.calibration import Decisions, fit_bar
+from samesay_methods.calibration import Decisions, fit_threshold
 from samesay_methods.fusion import unit
 from samesay_methods.logistic import fit_logistic, fit_softmax, sigmoid
 from samesay_methods.vector_signals import VECTOR_SIGNALS, vector_signals
@@ -35,7 +35,7 @@ def test_a_softmax_fit_finds_the_true_weights_and_none_is_negative(random):
 def test_a_fitted_bar_gives_the_precision_that_was_asked_for(random):
     scores = random.random(20_000)
     group = Decisions(scores, np.zeros(20_000), random.random(20_000) < scores)
-    assert fit_bar(0.9, [group]).at(0) == pytest.approx(0.8, abs=0.03)
+    assert fit_threshold(0.9, [group]).at(0) == pytest.approx(0.8, abs=0.03)
 
 
 def test_calibration_error_is_the_gap_between_score_and_accuracy():

@@ -2,7 +2,9 @@ import pytest
 
 from samesay_methods.clauses import question_in
 from samesay_methods.glossary import Glossary, clean
-from samesay_methods.repair import Lexicon, repaired
+from samesay_methods.repair import repaired, repairs_of
+from samesay_search.index.lexicon import AllowedWords
+from support.views import view_of_texts
 
 PLAIN = Glossary()
 
@@ -68,12 +70,11 @@ def mend():
         "山西的天气预报",
         "辣椒炭疽病",
     ]
-    phrasings, lexicon = list(map(PLAIN.read, entries)), Lexicon()
-    lexicon.add(phrasings)
+    view = view_of_texts(entries)
 
     def mend(text):
         query = PLAIN.read(text)
-        repairs = lexicon.repairs(query, lambda word: sum(word in p.words for p in phrasings))
+        repairs = repairs_of(query, AllowedWords(view, view.live))
         return repaired(query.text, repairs)
 
     return mend

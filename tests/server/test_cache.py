@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import samesay_server
-from samesay_server.cache.cache import Cache
+from samesay_search.cache import Cache
+from samesay_server.cache.results import ResultCache
 from support.redis_server import RedisServer
 from support.servers import Server, wait_until
 
@@ -26,41 +27,42 @@ class Work:
         self.asked += items
         await self.gate.wait()
         await asyncio.sleep(0)
-        return [item.encode() * 1000 for item in items]
+        return [("none", item.encode()) for item in items]
 
 
-def test_equal_requests_in_flight_are_computed_once_even_if_the_first_caller_goes():
+def test_equal_queries_in_flight_are_computed_once_even_if_the_first_caller_goes():
     async def run():
-        cache, work = Cache(0), Work()
+        cache, work = ResultCache(0), Work()
         work.gate.clear()
-        calls = [
-            asyncio.create_task(cache.fetch("k", "", items, work))
-            for items in ("ab", "bc", "bb", "c")
-        ]
+        calls = [asyncio.create_task(cache.fetch("", [text], work)) for text in "abbaa"]
         await asyncio.sleep(0)
-        assert work.asked == ["a", "b", "c"]
+        assert work.asked == ["a", "b"]
         calls[0].cancel()
         work.gate.set()
         values = await asyncio.gather(*calls[1:])
-        assert [[value[:1] for value in own] for own in values] == [
-            [b"b", b"c"],
-            [b"b", b"b"],
-            [b"c"],
-        ]
-        assert work.asked == ["a", "b", "c", "b"]
+        assert [value for ((_, value),) in values] == [b"b", b"b", b"a", b"a"]
+        assert work.asked == ["a", "b", "a"]
+
+    asyncio.run(run())
+
+
+def test_a_query_does_not_wait_for_a_batch_that_has_the_same_text():
+    async def run():
+        cache, stuck = ResultCache(10_000), Work()
+        stuck.gate.clear()
+        batch = asyncio.create_task(cache.fetch("", ["a", "b"], stuck))
+        await asyncio.sleep(0)
+        assert await asyncio.wait_for(cache.fetch("", ["a"], Work()), 30) == [("none", b"a")]
+        assert not batch.done()
 
     asyncio.run(run())
 
 
 def test_memory_is_bounded_in_bytes_and_keeps_what_was_used_last():
-    async def run():
-        cache, work = Cache(5_000), Work()
-        for item in "abcadab":
-            await cache.fetch("k", "", [item], work)
-        assert work.asked == list("abcdb")
-        assert cache.counts["k"] == {"memory_hits": 2, "misses": 5}
-
-    asyncio.run(run())
+    cache, asked = Cache(5_000), []
+    for item in "abcadab":
+        cache.fetch("k", [item], str, lambda items: asked.extend(items) or [bytes(1_000)])
+    assert asked == list("abcdb")
 
 
 @pytest.fixture(scope="module")

@@ -12,13 +12,13 @@ import psycopg
 import pytest
 
 import samesay
-from samesay_server.store.database import Database
+from samesay_server.collections.store.database import Database
 from support.servers import Server, run_command, wait_until
 
 # Its checkpoint never comes, as if it were killed just after the write.
 WRITE_AND_CRASH = """
 import os, sys
-from samesay_server.store import database, store, wal
+from samesay_server.collections.store import database, store, wal
 wal.CHECKPOINT_SECONDS = 3600
 store.Store(database.Database(f"sqlite:///{sys.argv[1]}")).delete("c", ["kept"])
 os._exit(0)

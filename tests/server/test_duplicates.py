@@ -1,7 +1,7 @@
 import numpy as np
 
 from samesay_methods.fusion import unit
-from samesay_server.index.vectors import neighbour_search
+from samesay_search.index.vectors import neighbour_search
 
 TEXTS = {
     "pin-1": "How do I reset my PIN?",

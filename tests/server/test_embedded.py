@@ -11,7 +11,7 @@ import pytest
 
 import samesay
 import samesay_server
-from samesay_server.folder import DataFolder
+from samesay_server.runtime.folder import DataFolder
 from support.servers import wait_until
 
 

@@ -1,9 +1,11 @@
 import asyncio
+import contextlib
 import http.server
 import os
 import resource
 import shutil
 import socket
+import sqlite3
 import subprocess
 import threading
 import time
@@ -18,7 +20,9 @@ import samesay
 from samesay import limits
 from samesay.v1 import index_pb2, match_pb2
 from samesay_models.bundle import WEIGHTS
-from samesay_server.rpc.lobby import Lobby
+from samesay_server.engine import open_engine
+from samesay_server.rpc.queue_delay import QueueDelay
+from samesay_server.settings import Settings
 from support import faults
 from support.checkpoints import make_checkpoint
 from support.redis_server import RedisServer
@@ -122,11 +126,11 @@ def test_a_burst_that_needs_no_model_is_answered_or_told_to_return(server, faq):
 def test_calls_that_waited_inside_grpc_are_overdue_except_a_modest_callers():
     async def run(silent):
         async with grpc.aio.insecure_channel(f"127.0.0.1:{silent.getsockname()[1]}") as channel:
-            lobby = Lobby(channel, "/a/b")
+            delay = QueueDelay(channel, "/a/b")
             for _ in range(400):
-                lobby.is_overdue("flood")
+                delay.is_overdue("flood")
             await asyncio.sleep(0.6)
-            return lobby.is_overdue("flood"), lobby.is_overdue("modest")
+            return delay.is_overdue("flood"), delay.is_overdue("modest")
 
     with socket.create_server(("127.0.0.1", 0)) as silent:  # so that the marker never comes out
         assert asyncio.run(run(silent)) == (True, False)
@@ -304,3 +308,40 @@ def test_the_largest_inputs_fit_under_a_memory_cap(tmp_path, quick):
             with pytest.raises(grpc.RpcError, match=cause):
                 channel.unary_unary(f"/samesay.v1.{method}")(body)
         assert len(faq.entries()) == 101
+
+
+def test_a_small_request_for_a_huge_reply_is_worked_on_apart_and_counts_as_load(tmp_path, quick):
+    with Server(tmp_path / "data", *quick, retry=False) as server, ThreadPoolExecutor() as threads:
+        faq = server.client.create_collection("c")
+        faq.upsert({"id": str(n), "text": f"pay {n}", "answer": "x" * 60_000} for n in range(600))
+        wait_until(lambda: not workers_of(server.process.pid, "samesay-job"))
+        huge = threads.submit(faq.match_many, ["pay", "pay 1"], limits.TOP_K, skip_cache=True)
+        (job,) = wait_until(lambda: workers_of(server.process.pid, "samesay-job"), 60)
+        job.suspend()
+        assert faq.match("pay 7", 1).hits[0].id == "7"
+        with pytest.raises(samesay.ResourceExhaustedError, match="overloaded"):
+            faq.match("pay 2", limits.TOP_K)
+        job.kill()
+        assert [len(result.hits) for result in huge.result()] == [600, 600]
+
+
+def test_a_follower_goes_on_after_any_error(tmp_path, tiny):
+    async def run():
+        options = {"workers": 1, "model": {"embedding": tiny["encoder"]}}
+        settings = Settings(data=tmp_path, database=f"sqlite:///{tmp_path}/db", **options)
+        async with open_engine(settings) as engine:
+            for name in "ab":
+                await engine.catalog.create(name, "", "", {})
+            with contextlib.closing(sqlite3.connect(tmp_path / "db")) as db:
+                for name, change in (("a", ", settings = '{}'"), ("b", "")):
+                    db.execute(
+                        f"UPDATE collections SET token='new', revision=9{change} WHERE name = ?",
+                        [name],
+                    )
+                    db.commit()
+                    async with asyncio.timeout(60):
+                        while (own := engine.indexes.loaded.get(name)) and own.head.token != "new":
+                            await asyncio.sleep(0.05)
+            return {name: own.head.revision for name, own in engine.indexes.loaded.items()}
+
+    assert asyncio.run(run()) == {"b": 9}

@@ -10,10 +10,10 @@ import sqlalchemy as sa
 
 from samesay import Entry
 from samesay_methods.glossary import Phrasing
-from samesay_server.records import CollectionSettings, ModelRef, PreparedEntry
-from samesay_server.store import history, tables
-from samesay_server.store.database import Database
-from samesay_server.store.store import Store
+from samesay_search.records import CollectionSettings, ModelRef, PreparedEntry
+from samesay_server.collections.store import history, tables
+from samesay_server.collections.store.database import Database
+from samesay_server.collections.store.store import Store
 from support.servers import ROOT
 
 SETTINGS = CollectionSettings(language="en", encoder=ModelRef(name="m", fingerprint="f"))
@@ -38,7 +38,7 @@ def version_of(store, name):
 
 def changes(store, since, name="c"):
     (part,) = store.changes(name, since)
-    return part.from_scratch, [item.entry.id for item in part.added.values()]
+    return part.from_scratch, [row[1] for row in part.rows]
 
 
 @pytest.mark.parametrize("later", [[], ["x"], ["x", "y"], ["x", "y", "z"]])

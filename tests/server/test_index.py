@@ -16,21 +16,30 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rank_bm25 import BM25Okapi
 
-from samesay import AlreadyExistsError, Entry, FailedPreconditionError, UnavailableError
+from samesay import (
+    AlreadyExistsError,
+    Entry,
+    FailedPreconditionError,
+    LabelledQuery,
+    UnavailableError,
+)
 from samesay_methods.bm25 import K1, B, idf
 from samesay_methods.glossary import Phrasing
-from samesay_server.index import view as views
-from samesay_server.index.bm25 import Bm25Index
-from samesay_server.index.vectors import MOST_EXACT_ROWS, VectorIndex
-from samesay_server.records import CollectionSettings, ModelRef, PreparedEntry
-from samesay_server.store import tables
-from samesay_server.store.database import Database
-from samesay_server.store.heads import OvertakenError
-from samesay_server.store.staging import Staging
-from samesay_server.store.store import Store
-from samesay_server.views import Views
+from samesay_search.index.bm25 import Bm25Index, Documents
+from samesay_search.index.segment import indexed, joined_changes, snapshot_of
+from samesay_search.index.signs import NO_SIGNS
+from samesay_search.index.vectors import MOST_EXACT_ROWS, VectorIndex, quantised, signs_if_needed
+from samesay_search.index.view import View
+from samesay_search.records import ModelRef, PreparedEntry
+from samesay_server.collections.store import tables
+from samesay_server.collections.store.database import Database
+from samesay_server.collections.store.heads import OvertakenError
+from samesay_server.collections.store.staging import Staging
+from samesay_server.collections.store.store import Store
+from samesay_server.engine import open_engine
+from samesay_server.settings import Settings
+from support.views import SETTINGS, through_bytes
 
-SETTINGS = CollectionSettings(language="en", encoder=ModelRef(name="m", fingerprint="f"))
 WORDS = st.lists(st.sampled_from("abcdefgh"), min_size=1, max_size=8)
 
 
@@ -46,17 +55,18 @@ def test_bm25_agrees_with_rank_bm25_over_the_live_rows(rows, query, split):
     documents = [words for words, _ in rows]
     live = np.array([True] + [is_live for _, is_live in rows[1:]])
     dead = [documents[row] for row in np.flatnonzero(~live)]
-    index = Bm25Index().advanced(documents[:split], []).advanced(documents[split:], dead)
+    index = Bm25Index.of(Documents.of(documents[:split]))
+    index = index.advanced(Documents.of(documents[split:]), Documents.of(dead))
     reference = ReferenceBm25([documents[row] for row in np.flatnonzero(live)], k1=K1, b=B)
     scores, _ = index.query(query).measure(np.flatnonzero(live))
     np.testing.assert_allclose(scores, reference.get_scores(query), rtol=1e-9)
 
 
 def test_skipping_postings_never_changes_the_best_rows():
-    random, index = np.random.default_rng(0), Bm25Index()
+    random, index = np.random.default_rng(0), Bm25Index.of(Documents.of([]))
     for size in (9_000, 600, 40, 3, 1):
         words = (random.zipf(1.3, random.integers(1, 12)).astype(str).tolist() for _ in range(size))
-        index = index.advanced(words, [])
+        index = index.advanced(Documents.of(list(words)), Documents.of([]))
     rows = np.arange(index.row_count)
     for _ in range(200):
         query = index.query(random.zipf(1.3, random.integers(1, 9)).astype(str).tolist())
@@ -70,13 +80,15 @@ def test_skipping_postings_never_changes_the_best_rows():
 
 
 def test_a_large_vector_index_finds_what_a_scan_does_through_writes_and_filters():
-    random, index, exact = np.random.default_rng(0), VectorIndex(), VectorIndex()
-    centres = random.normal(size=(500, 64))
-    for size in (MOST_EXACT_ROWS + 1, 9_000, 100):
-        vectors = (random.choice(centres, size) + 0.5 * random.normal(size=(size, 64))).astype("f2")
-        index, exact = index.extended([vectors]).coded(), exact.extended([vectors])
-    rows = np.arange(len(index.scales))
-    assert index.codes.ntotal == len(rows) - 100 and exact.codes is None
+    random = np.random.default_rng(0)
+    centres = random.normal(size=(500, 64)) + 2  # as an encoder's, they all lean one way
+    first, later = (
+        quantised(random.choice(centres, size) + 0.5 * random.normal(size=(size, 64)))
+        for size in (MOST_EXACT_ROWS + 9_000, 100)
+    )
+    index = VectorIndex(*first, signs_if_needed(*first)).extended(*later)
+    exact, rows = replace(index, signs=NO_SIGNS), np.arange(len(index.scales))
+    assert index.signs.row_count == len(rows) - 100
     for share, owners in ((1, rows), (0.8, rows // 3), (0.0002, rows)):
         allowed, overlaps = random.random(len(rows)) < share, []
         for query in index.vectors(rows[-150:]):
@@ -117,8 +129,18 @@ def prepared(entry_id, random):
     )
 
 
-def caught_up(store, view=None):
-    return views.caught_up(view, store.changes("c", view and view.head))
+def caught_up(store, view=None, segments=None):
+    """`segments` is kept equal to those that the view is made of."""
+    segments = [] if segments is None else segments
+    parts = list(store.changes("c", view and view.head))
+    if not parts:
+        return view
+    first, new = parts[0], indexed(part.rows for part in parts)
+    if first.from_scratch:
+        segments[:] = [snapshot_of([new])]
+        return View.of(first.head, through_bytes(segments[0]))
+    segments.append(through_bytes(new._replace(deletions=view.deletions(first.removed))))
+    return view.advanced(first.head, segments[-1])
 
 
 def ids(view, rows):
@@ -137,7 +159,7 @@ def answers(view, vector):
 def test_views_follow_random_writes_and_old_ones_never_change(store):
     random, truth, seen = np.random.default_rng(0), {}, []
     vector = random.normal(size=64).astype("f4")
-    view = caught_up(store)
+    view = caught_up(store, None, segments := [])
     for step in range(150):
         chosen = [str(n) for n in random.choice(600, random.choice([1, 3, 150]), replace=False)]
         if random.random() < 0.3:
@@ -146,7 +168,7 @@ def test_views_follow_random_writes_and_old_ones_never_change(store):
             truth |= {entry_id: prepared(entry_id, random) for entry_id in chosen}
             store.upsert("c", [truth[entry_id] for entry_id in chosen], SETTINGS)
         if step % 3 == 0:  # so that some entries come and go between two views
-            view = caught_up(store, view)
+            view = caught_up(store, view, segments)
             nearness = {
                 entry_id: (item.vectors @ vector).max()
                 for entry_id, item in truth.items()
@@ -156,22 +178,29 @@ def test_views_follow_random_writes_and_old_ones_never_change(store):
             assert view.head.entry_count == len(truth)
             assert answers(view, vector)[0] == sorted(nearness, key=nearness.get, reverse=True)[:7]
             assert answers(view, vector) == answers(caught_up(store), vector)
+            compacted = View.of(view.head, snapshot_of(segments))
+            assert answers(view, vector) == answers(compacted, vector) and compacted.live.all()
+            if changes := segments[1:]:
+                merged = View.of(view.head, segments[0]).advanced(
+                    view.head, joined_changes(changes)
+                )
+                assert answers(view, vector) == answers(merged, vector)
             seen.append((view, answers(view, vector)))
     assert view.head.base_revision > 1, "tombstones were never dropped"
     assert all(answers(old, vector) == expected for old, expected in seen)
 
 
-def test_rewriting_one_large_entry_does_not_fill_memory(store):
+def test_rewriting_one_large_entry_does_not_fill_memory(tmp_path, tiny):
     async def rewrite():
-        latest, random = Views(store, is_shared=False), np.random.default_rng(0)
-        for _ in range(200):
-            small = prepared("a", random)
-            large = replace(small, entry=replace(small.entry, answer="a" * 60_000))
-            view = await latest.get("c", store.upsert("c", [large], SETTINGS))
-        return view
+        settings = Settings(data=tmp_path, workers=1, model={"embedding": tiny["encoder"]})
+        async with open_engine(settings) as engine:
+            await engine.catalog.create("c", "", "", {})
+            for _ in range(200):
+                await engine.catalog.upsert("c", [Entry("a", "a", answer="a" * 60_000)])
+            return await engine.indexes.get("c")
 
-    view = asyncio.run(rewrite())
-    assert len(view.keys) < 80 and len(set(view.slots[view.live])) == 1
+    revision = asyncio.run(rewrite())
+    assert revision.size < 80 * 60_000 and revision.head.entry_count == 1
 
 
 def test_every_write_raises_the_revision_and_draws_a_token(store):
@@ -231,7 +260,7 @@ def test_a_newer_database_is_refused(database, url):
 
 
 def test_servers_that_start_together_migrate_once(postgres):
-    code = "import sys; from samesay_server.store.database import Database; Database(sys.argv[1])"
+    code = f"import sys; from {Database.__module__} import Database; Database(sys.argv[1])"
     command = [sys.executable, "-c", code, postgres.new_database()]
     assert [own.wait() for own in [subprocess.Popen(command) for _ in range(4)]] == [0] * 4
 
@@ -265,3 +294,12 @@ def test_pages_follow_code_points_and_staged_vectors_replace_the_old_at_once(sto
     assert (staging.count("c", "g"), caught_up(store).vectors.levels.shape[1]) == (5, 64)
     staging.finish(head, new)
     assert caught_up(store).vectors.levels.shape[1] == 8
+
+
+def test_labels_that_servers_add_at_once_are_all_kept(store):
+    def add(number):
+        store.change_queries("c", lambda old: [*old, LabelledQuery(str(number), [])])
+
+    with ThreadPoolExecutor(6) as threads:
+        list(threads.map(add, range(30)))
+    assert sorted(int(query.text) for query in store.kept_queries("c")) == list(range(30))

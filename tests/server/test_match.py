@@ -202,3 +202,25 @@ def test_a_collection_or_a_request_can_name_a_pair_model(client, make_collection
     assert score() == pytest.approx(tiny)
     collection.update(pair_model="")
     assert score() == default
+
+
+@pytest.mark.parametrize(
+    ("hidden", "typed", "secret"),
+    [
+        ("How do I use zorbatron?", "how do i use zorbatrom", "zorbatron"),
+        ("Who is frobnicating?", "who is frobnicatign", "frobnicating"),
+        ("辣椒炭疽病怎么治", "辣椒炭疽柄怎么治", "炭疽病"),
+        ("辣椒炭疽病怎么治", "lajiao tanjubing", "炭疽病"),
+    ],
+)
+def test_no_word_from_outside_a_filter_or_from_a_deleted_entry_reaches_a_reply(
+    make_collection, hidden, typed, secret
+):
+    faq = make_collection(
+        {"id": "a", "text": hidden, "metadata": {"tenant": "a"}},
+        {"id": "b", "text": "Can I frobnicate my 银行卡?", "metadata": {"tenant": "b"}},
+    )
+    assert secret in str(faq.match(typed).hits[0].reasons)
+    assert secret not in str(faq.match(typed, where={"tenant": "b"}))
+    faq.delete(["a"])
+    assert secret not in str(faq.match(typed))

@@ -9,7 +9,7 @@ from samesay_models.bundle import LEARNED, MANIFEST, PROBE_OUTPUTS, WEIGHTS, Bun
 from samesay_models.errors import BundleError
 from samesay_server.models.copies import own_copy
 from samesay_server.models.loading import load_model
-from samesay_workers.pool import open_pool
+from samesay_workers.starting import open_pool
 from support.checkpoints import add_sentence_settings, make_checkpoint
 from support.servers import Server, has_ended, wait_until, workers_of
 

@@ -8,9 +8,9 @@ import pytest
 import samesay
 import samesay_server
 from samesay import limits
-from samesay_server.matching.defaults import defaults
-from samesay_server.tuning.auto import _without
-from samesay_server.tuning.examples import Example
+from samesay_search.matching.defaults import defaults
+from samesay_search.tuning.auto import _without
+from samesay_search.tuning.examples import Example
 
 # What tells these entries apart is a code that means nothing to an encoder. Their long, shared
 # openings mislead the shipped weights, and tuning can learn to look past them.

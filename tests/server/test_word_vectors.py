@@ -1,6 +1,4 @@
-import asyncio
 import gzip
-import threading
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,11 +9,12 @@ from hypothesis import strategies as st
 import samesay
 import samesay_server
 from samesay_methods import ssf
-from samesay_server.cache.cache import Cache
-from samesay_server.similarity.ssf import STRATEGIES, ssf_scores
-from samesay_server.words.sources import WordVectors
-from samesay_server.words.table import WordTable, write_table
-from samesay_server.words.word2vec import read_word2vec
+from samesay_search.cache import NO_CACHE
+from samesay_search.similarity.ssf import ssf_scores
+from samesay_search.similarity.word2vec import read_word2vec
+from samesay_search.similarity.word_table import WordTable, write_table
+from samesay_search.similarity.word_vectors import WordVectors
+from samesay_server.scorer import STRATEGIES
 from samesay_training.word_vectors import write_word2vec
 from support.servers import run_command
 
@@ -31,22 +30,17 @@ BAGS = st.dictionaries(st.sampled_from([*VECTORS, "42"]), st.floats(0.1, 10), ma
 class ListedEncoder:
     """Gives the words outside the table their vectors from the list above."""
 
-    def cached_in(self, _):
-        return self
-
-    async def embed(self, words, _):
+    def embed(self, words, _):
         return SimpleNamespace(values=np.array([VECTORS[word] for word in words], np.float32))
 
 
 @pytest.fixture(scope="module")
 def by_strategy(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("words") / "table"
+    folder = tmp_path_factory.mktemp("words")
     vectors = np.array([VECTORS[word] for word in IN_TABLE], np.float32)
-    write_table(folder, IN_TABLE, vectors, np.zeros((2, 4), np.float32), 2, threading.Event())
+    write_table(folder, IN_TABLE, vectors, np.zeros((2, 4), np.float32), 2)
     words = WordVectors(WordTable(folder), "test", ListedEncoder())
-    return lambda *group: [
-        asyncio.run(ssf_scores([group], words, s, Cache(0)))[0] for s in STRATEGIES
-    ]
+    return lambda *group: [ssf_scores([group], words, s, NO_CACHE)[0] for s in STRATEGIES]
 
 
 @given(a=BAGS, seconds=st.lists(BAGS, min_size=1, max_size=3))
@@ -75,8 +69,8 @@ def test_the_threshold_falls_the_same_way_in_and_out_of_the_vocabulary(by_strate
 def test_neighbour_lists_are_complete_across_blocks(tmp_path):
     words = [f"w{number}" for number in range(700)]
     vectors = np.random.default_rng(0).normal(size=(700, 80)).astype(np.float32) + 0.9
-    write_table(tmp_path / "t", words, vectors, vectors[:2], 2, threading.Event())
-    table, grid = WordTable(tmp_path / "t"), ssf.on_grid(vectors).astype(np.int64)
+    write_table(tmp_path, words, vectors, vectors[:2], 2)
+    table, grid = WordTable(tmp_path), ssf.on_grid(vectors).astype(np.int64)
     for word, dots in zip(words, grid @ grid.T, strict=True):
         expected = [(n, dots[n]) for n in np.flatnonzero(dots >= ssf.THRESHOLD)]
         assert table.neighbours(word).tolist() == expected

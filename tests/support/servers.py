@@ -40,14 +40,12 @@ def wait_until(condition, seconds=300):
     return result
 
 
-def workers_of(pid):
+def workers_of(pid, name="samesay-worker"):
     found = []
-    for child in psutil.Process(pid).children():
-        try:
-            if "samesay_workers.process" in child.cmdline():
+    for child in psutil.Process(pid).children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if child.name() == name and not has_ended(child):
                 found.append(child)
-        except psutil.NoSuchProcess:
-            continue
     return found
 
 
@@ -61,13 +59,13 @@ def has_ended(process):
 class Server:
     """`samesay serve` on a free port, with a client."""
 
-    def __init__(self, data, *options, **client_options):
+    def __init__(self, data, *options, command=COMMAND, **client_options):
         self.data = data
         self.log = data.with_suffix(".log")
         arguments = ["serve", "--data", data, "--listen", "127.0.0.1:0", *options]
         with self.log.open("w") as log:
-            self.process = subprocess.Popen([*COMMAND, *map(str, arguments)], stderr=log)
-        self.address = wait_until(self._address)
+            self.process = subprocess.Popen([*command, *map(str, arguments)], stderr=log)
+        self.address = wait_until(self._address, 900)
         self.client = samesay.Client(self.address, **client_options)
 
     def _address(self):
@@ -81,10 +79,15 @@ class Server:
     def metrics(self):
         return urllib.request.urlopen(self.logged(r"Metrics are at (\S+)")).read().decode()
 
+    def processes(self):
+        """The front process, and then all those under it."""
+        front = psutil.Process(self.process.pid)
+        return [front, *front.children(recursive=True)]
+
     def megabytes(self):
-        """PSS, of the server and its workers."""
+        """PSS, of all its processes."""
         total = 0
-        for process in (psutil.Process(self.process.pid), *workers_of(self.process.pid)):
+        for process in self.processes():
             with contextlib.suppress(psutil.NoSuchProcess):
                 total += process.memory_full_info().pss
         return total / 1e6

@@ -9,7 +9,7 @@ from samesay_models.bundle import Bundle
 from samesay_training.finetuning.rewording import Rewording, find_synonyms, masked
 from samesay_training.finetuning.transformer import Transformer
 from samesay_training.loop import Schedule, fit
-from samesay_training.runs import Settings
+from samesay_training.runs import RunSettings
 from samesay_training.workspace import Workspace
 from support.checkpoints import add_sentence_settings, make_checkpoint
 from support.servers import run_command
@@ -150,13 +150,13 @@ def test_the_loop_keeps_the_best_epoch_and_ends_with_its_budget(tmp_path):
             seen.append(model.weight.item())
             return len(seen) == 2
 
-    fit(model, Drifting(), Schedule(3, 0.1, 0), Workspace(Settings(tmp_path / "a")))
+    fit(model, Drifting(), Schedule(3, 0.1, 0), Workspace(RunSettings(tmp_path / "a")))
     assert len(seen) == 3 and model.weight.item() == seen[1] != seen[2]
     fit(
         model,
         Drifting(),
         Schedule(10**9, 0.1, 0),
-        Workspace(Settings(tmp_path / "b", minutes=0.01)),
+        Workspace(RunSettings(tmp_path / "b", minutes=0.01)),
     )
     assert len(seen) > 3
 

@@ -14,9 +14,9 @@ from samesay_models.relstm import run_relstm
 from samesay_models.runtime import open_session
 from samesay_models.words import WordReader
 from samesay_training.relstm import recipe
-from samesay_training.relstm.lesson import logits_of
 from samesay_training.relstm.network import TwoGateLayer
-from samesay_training.runs import Settings
+from samesay_training.relstm.task import logits_of
+from samesay_training.runs import RunSettings
 from samesay_training.workspace import Workspace
 from support.servers import COMMAND, Server, run_command
 from support.topics import write_pairs
@@ -70,12 +70,12 @@ def test_the_cell_follows_the_papers_equations():
 
 @pytest.mark.parametrize("preset", recipe.PRESETS)
 def test_the_graph_agrees_with_torch_whatever_the_padding(folder, tmp_path, preset):
-    settings = Settings(tmp_path / "out", device="cpu")
+    settings = RunSettings(tmp_path / "out", device="cpu")
     pairs, work = read_pairs(folder / "train.tsv"), Workspace(settings)
-    reader, lesson = recipe.prepare(
+    reader, task = recipe.prepare(
         pairs, recipe.PRESETS[preset], recipe.Help(), None, settings, work
     )
-    model = lesson.model.eval().requires_grad_(False)
+    model = task.model.eval().requires_grad_(False)
     for parameter in model.parameters():  # some start at zero, which would hide mistakes
         parameter += 0.03 * torch.randn_like(parameter)
     recipe.export(model, reader, settings.out)

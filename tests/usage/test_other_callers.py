@@ -7,7 +7,7 @@ import urllib.request
 
 import pytest
 
-from samesay_server.folder import DataFolder
+from samesay_server.runtime.folder import DataFolder
 from support.faults import free_address
 from support.servers import ROOT, SAMPLE, run_command, wait_until
 

@@ -25,7 +25,7 @@ _REPORT_SECONDS = 20
 _SAVE_SECONDS = 60
 
 
-class Lesson[B](Protocol):
+class TrainingTask[B](Protocol):
     """What a model learns from."""
 
     def batches(self, random: np.random.Generator) -> Sequence[B]:
@@ -73,16 +73,18 @@ def by_length(
     return [batches[n] for n in random.permutation(len(batches))] if random else batches
 
 
-def fit[B](model: torch.nn.Module, lesson: Lesson[B], schedule: Schedule, work: Workspace) -> None:
+def fit[B](
+    model: torch.nn.Module, task: TrainingTask[B], schedule: Schedule, work: Workspace
+) -> None:
     """Leaves the model as it was at the end of the epoch with the best held-out figure."""
-    _Run(model, lesson, schedule, work).finish()
+    _Run(model, task, schedule, work).finish()
 
 
 class _Run[B]:
     def __init__(
-        self, model: torch.nn.Module, lesson: Lesson[B], schedule: Schedule, work: Workspace
+        self, model: torch.nn.Module, task: TrainingTask[B], schedule: Schedule, work: Workspace
     ) -> None:
-        self._model, self._lesson, self._schedule, self._work = model, lesson, schedule, work
+        self._model, self._task, self._schedule, self._work = model, task, schedule, work
         self._weights = {name: p for name, p in model.named_parameters() if p.requires_grad}
         self._device = next(model.parameters()).device
         self._optimiser = torch.optim.AdamW(self._weights.values(), weight_decay=0.01, fused=True)
@@ -110,7 +112,7 @@ class _Run[B]:
     def _epoch(self) -> float:
         """Runs what is left of an epoch, and returns how far the whole run has come."""
         state, seed = self._state, self._schedule.seed
-        batches = self._lesson.batches(np.random.default_rng([seed, state["epoch"]]))
+        batches = self._task.batches(np.random.default_rng([seed, state["epoch"]]))
         epochs = max(self._schedule.epochs, math.ceil(_FEWEST_STEPS / len(batches)))
         self._model.train()
         progress: float = (state["epoch"] + 1) / epochs
@@ -135,7 +137,7 @@ class _Run[B]:
         share = min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
         self._optimiser.param_groups[0]["lr"] = share * self._schedule.learning_rate
         with reduced_precision(self._device):
-            loss = self._lesson.loss(batch)
+            loss = self._task.loss(batch)
         if not loss.isfinite():
             raise ExportError("training diverged; try another --seed")
         loss.backward()  # type: ignore[no-untyped-call]
@@ -151,7 +153,7 @@ class _Run[B]:
         state = self._state
         self._model.eval()
         with torch.no_grad(), reduced_precision(self._device):
-            figure = self._lesson.validate()
+            figure = self._task.validate()
         if figure >= state["best"] - self._schedule.noise:
             state["best"] = max(figure, state["best"])
             state["best_weights"] = {name: p.detach().clone() for name, p in self._weights.items()}

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from samesay_methods.metrics import Figures
+from samesay_methods.metrics import Metrics
 
 
 @dataclass(frozen=True)
-class Settings:
+class RunSettings:
     out: Path
     epochs: int | None = None  # None leaves it to the recipe
     minutes: float | None = None
@@ -17,7 +17,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Report:
-    figures: dict[str, Figures]  # by what was measured
+    figures: dict[str, Metrics]  # by what was measured
     seconds: float
     note: str = ""
     is_worse: bool = False  # than the model in use

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from samesay_export.writing import check_unused
-from samesay_training.runs import Settings
+from samesay_training.runs import RunSettings
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 class Workspace:
     """Lies beside the output. `job` is all else that the result depends on."""
 
-    def __init__(self, settings: Settings, *job: object) -> None:
+    def __init__(self, settings: RunSettings, *job: object) -> None:
         out, minutes = settings.out.resolve(), settings.minutes
         check_unused(settings.out)
         job = (*job, settings.epochs, minutes, settings.seed)

@@ -1,1 +1,1 @@
-"""Runs model bundles on a pool of ONNX Runtime processes."""
+"""A pool of worker processes, and the jobs that they run."""

@@ -1,33 +1,94 @@
-"""What the pool and its workers say to each other, over a private socket pair."""
+"""What the pool and its processes say to each other: pickles, over private socket pairs."""
 
 import pickle
+import select
+import socket
 import struct
+import threading
 from collections.abc import Sequence
-from typing import NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, NamedTuple
 
 HEADER = struct.Struct("!Q")
 
 
-class Graph(NamedTuple):
-    """Names a model for a worker, which opens it on first use."""
-
-    path: str
-    unsigned: bool = False
-    family: str = "bert"
-
-
-def pack(items: Sequence[NDArray[np.int32]]) -> list[tuple[int, bytes]]:
-    """Pickling an array takes many times as long as pickling its bytes."""
-    return [(len(item), item.tobytes()) for item in items]
+class WorkerSettings(NamedTuple):
+    token_budget: int  # of one run of a graph
+    cache_bytes: int = 0
+    redis: str = ""
+    device_socket: str = ""  # of the process that runs graphs, if the worker doesn't
+    is_background: bool = False
 
 
-def unpack(packed: list[tuple[int, bytes]]) -> list[NDArray[np.int32]]:
-    return [np.frombuffer(content, np.int32).reshape(rows, -1) for rows, content in packed]
+class DeviceSettings(NamedTuple):
+    gpu: int | None  # None runs the graphs on the CPU provider
+
+
+class Work(NamedTuple):
+    """A batch, for a worker."""
+
+    task: Any
+    items: Sequence[Any]
+    spare_workers: int = 0  # how many others it may ask for help
+
+
+class Done(NamedTuple):
+    outputs: list[Any]  # for each item, its output or its exception
+    tally: bytes  # all the worker's counts so far, which the pool reads only when asked
+
+
+class Log(NamedTuple):
+    level: int
+    message: str
+
+
+# In mid-batch, a worker may ask the pool one of these, and the next message is the answer.
+class FetchRevision(NamedTuple):
+    serial: int
+    snapshot_id: int  # the worker has this snapshot,
+    segment_count: int  # with so many segments in all
+
+
+class FetchRows(NamedTuple):
+    """For the next part of what the job reads from the store. The last answer is None."""
+
+
+class AskForHelp(NamedTuple):
+    """For idle workers to take a part each. The answer has its outputs, or None if none did."""
+
+    task: Any
+    parts: Sequence[Sequence[Any]]
 
 
 def frame(message: object) -> bytes:
     body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
     return HEADER.pack(len(body)) + body
+
+
+class Link:
+    """The blocking end of a socket. Any thread may send."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._socket = connection
+        self._file = connection.makefile("rb")
+        self._poll = select.poll()
+        self._poll.register(connection, select.POLLIN)
+        self._lock = threading.Lock()
+
+    def send(self, message: object) -> None:
+        with self._lock:
+            self._socket.sendall(frame(message))
+
+    def wait(self, seconds: float) -> bool:
+        """Whether a message has come. The other side sends only one at a time."""
+        return bool(self._poll.poll(1000 * seconds))
+
+    def receive(self) -> Any:
+        if len(header := self._file.read(HEADER.size)) == HEADER.size:
+            (size,) = HEADER.unpack(header)
+            if len(body := self._file.read(size)) == size:
+                return pickle.loads(body)
+        raise ConnectionResetError
+
+    def close(self) -> None:
+        self._file.close()
+        self._socket.close()

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import samesay
 from samesay.checks import check_choice, check_name
-from samesay_cli.changes import Changes, with_kept_fields
+from samesay_cli.changes import ImportPlan, with_kept_fields
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect, has_server
 from samesay_cli.consent import YesOption, confirm
 from samesay_cli.files.dumps import Dump, read_dump
@@ -60,7 +60,7 @@ def import_(
         stored = _stored(faq, entries, sync) if faq else {}
         if isinstance(source, Table):
             entries = with_kept_fields(entries, stored, source, sync)
-        changes = Changes.between(stored, entries)
+        changes = ImportPlan.between(stored, entries)
         loss = changes.heavy_loss(faq.count()) if faq else ""
         report |= {name: len(getattr(changes, name)) for name in ("added", "changed", "deleted")}
         report |= {"entries": len(entries), "dry_run": dry_run}

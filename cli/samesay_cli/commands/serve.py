@@ -50,7 +50,7 @@ def serve(
 ) -> None:
     """Run the gRPC server. Each option is also a SAMESAY_* variable."""
     given = {name: value for name, value in locals().items() if value is not False and value != []}
-    from samesay_server.process import run
+    from samesay_server.runtime.process import run
     from samesay_server.settings import read_settings
 
     run(read_settings(**given))

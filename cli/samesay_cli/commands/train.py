@@ -73,7 +73,7 @@ def relstm(
     command resumes a run that was stopped.
     """
     from samesay_training.pairs import check_learnable
-    from samesay_training.runs import Settings
+    from samesay_training.runs import RunSettings
 
     if preset == "default" and not epochs:
         minutes = minutes or _RELSTM_MINUTES
@@ -82,7 +82,7 @@ def relstm(
         check_learnable(labelled, str(pairs))
         from samesay_training.relstm.recipe import PRESETS, Help, train_relstm
 
-        settings = Settings(out, epochs, minutes, seed, device)
+        settings = RunSettings(out, epochs, minutes, seed, device)
         with connect_or_scratch(server, data) if vectors or teacher else nullcontext() as client:
             help_ = Help(vectors, teacher)
             report = train_relstm(labelled, measured, PRESETS[preset], help_, client, settings)
@@ -114,7 +114,7 @@ def _fine_tuning(kind: Literal["pair", "encoder"]) -> Callable[..., None]:
         reading: FileOptions = DETECT,
     ) -> None:
         from samesay_server.models.roles import ENCODER_ROLES, ROLES
-        from samesay_training.runs import Settings
+        from samesay_training.runs import RunSettings
 
         labelled, general = (
             read_queries(queries, reading) if queries else [],
@@ -122,11 +122,11 @@ def _fine_tuning(kind: Literal["pair", "encoder"]) -> Callable[..., None]:
         )
         with _training("torch", "transformers"), connect(server, data) as client:
             language = client.collection(collection).info().language
-            from samesay_training.finetuning.recipe import Job, fine_tune
+            from samesay_training.finetuning.recipe import FineTuning, fine_tune
 
             base = base or ROLES["bert" if kind == "pair" else ENCODER_ROLES[language]].source
-            job = Job(kind, base, collection, labelled, general, precision)
-            report = fine_tune(job, client, Settings(out, epochs, minutes, seed, device))
+            job = FineTuning(kind, base, collection, labelled, general, precision)
+            report = fine_tune(job, client, RunSettings(out, epochs, minutes, seed, device))
         flag = "--pair-model" if kind == "pair" else "--encoder"
         advice = (
             f"To use it, put it in the data folder as models/{out.name}, and run: "

@@ -4,10 +4,13 @@ import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
+from google.protobuf import descriptor_pool, json_format
 from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
 from google.protobuf.struct_pb2 import Struct, Value
 
 from samesay import limits
+from samesay.errors import InvalidArgumentError
 from samesay.types import (
     CollectionInfo,
     Decision,
@@ -18,7 +21,7 @@ from samesay.types import (
     SwitchInfo,
     TuneReport,
 )
-from samesay.v1 import index_pb2, match_pb2
+from samesay.v1 import index_pb2, match_pb2, similarity_pb2
 
 _DECISIONS: dict[Decision, match_pb2.Decision] = {
     "match": match_pb2.DECISION_MATCH,
@@ -108,7 +111,11 @@ def read_result(result: match_pb2.MatchResult) -> Result:
     return Result(_DECISION_NAMES[result.decision], hits, result.truncated, result.revision)
 
 
-def write_result(result: Result, into: match_pb2.MatchResult) -> None:
+# Each of these gives a response with one item. Joined, they are a response with all the items.
+def packed_result(result: Result) -> bytes:
+    """A BatchMatchResponse. Alone, it is also a MatchResponse."""
+    response = match_pb2.BatchMatchResponse()
+    into = response.results.add()
     into.decision = _DECISIONS[result.decision]
     into.truncated = result.truncated
     into.revision = result.revision
@@ -123,3 +130,42 @@ def write_result(result: Result, into: match_pb2.MatchResult) -> None:
             phrasing=hit.phrasing,
             reasons=hit.reasons,
         )
+    return response.SerializeToString()
+
+
+def packed_embedding(values: list[float], truncated: bool) -> bytes:
+    response = similarity_pb2.EmbedResponse()
+    response.embeddings.add(values=values, truncated=truncated)
+    return response.SerializeToString()
+
+
+def packed_similar_words(pairs: Iterable[tuple[str, str, float]]) -> bytes:
+    response = similarity_pb2.FindSimilarWordsResponse()
+    response.words.add(word_pairs=write_word_pairs(pairs))
+    return response.SerializeToString()
+
+
+def write_word_pairs(pairs: Iterable[tuple[Any, ...]]) -> list[similarity_pb2.WordPair]:
+    return [similarity_pb2.WordPair(a=a, b=b, similarity=cosine) for a, b, cosine in pairs]
+
+
+def from_json(message_type: str, body: bytes) -> bytes:
+    """The message of that full name, from protobuf's JSON to its binary form."""
+    depth = 4 * limits.METADATA_LEVELS  # a level of metadata is up to three messages
+    try:
+        message = json_format.Parse(body or b"{}", _empty(message_type), max_recursion_depth=depth)
+    except (json_format.ParseError, ValueError, RecursionError) as error:
+        cause = str(error).partition("\n")[0][:200].encode(errors="replace").decode()
+        name = message_type.rpartition(".")[2]
+        raise InvalidArgumentError(f"the body is not a {name} in JSON: {cause}") from None
+    return message.SerializeToString()
+
+
+def to_json(message_type: str, body: bytes) -> bytes:
+    options: Any = {"always_print_fields_with_no_presence": True, "ensure_ascii": False}
+    message = _empty(message_type).FromString(body)
+    return json_format.MessageToJson(message, indent=None, **options).encode()
+
+
+def _empty(message_type: str) -> Message:
+    return GetMessageClass(descriptor_pool.Default().FindMessageTypeByName(message_type))()

@@ -1,1 +1,1 @@
-"""Caches that are never invalidated: a key names all that its value depends on."""
+"""The results that the front process keeps. Workers have the other caches."""

@@ -1,1 +1,1 @@
-"""Models by name: finding, exporting, checking and running them."""
+"""ModelRegistry by name: finding, exporting, checking and running them."""

@@ -4,45 +4,66 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from pathlib import Path
+from typing import NamedTuple
 
-from samesay_models.bundle import ERROR_LIMITS, GRAPH, TOKENIZER, Bundle, Precision, is_bundle
+import numpy as np
+
+from samesay_models.bundle import (
+    ERROR_LIMITS,
+    TOKENS_TO_A_BERT_TOKEN,
+    Bundle,
+    Graph,
+    Manifest,
+    Precision,
+    is_bundle,
+)
 from samesay_models.errors import BundleError
-from samesay_models.tokens import TokenReader
-from samesay_models.words import WordReader
+from samesay_search.records import ModelRef
 from samesay_server.models.bundles import cached_bundle
 from samesay_server.models.copies import own_copy
-from samesay_server.models.model import Model
 from samesay_workers.pool import Pool
-from samesay_workers.protocol import Graph
+from samesay_workers.tasks import RunModel, tokens_in
 
 log = logging.getLogger(__name__)
 
 
+class LoadedModel(NamedTuple):
+    """A model that the workers can run."""
+
+    name: str
+    manifest: Manifest
+    graph: Graph
+
+    @property
+    def ref(self) -> ModelRef:
+        return ModelRef(name=self.name, fingerprint=self.manifest.fingerprint)
+
+    def cost(self, text: str) -> int:
+        """Of a job's item. All of a text is tokenized, though the model reads only its start."""
+        tokens = min(tokens_in(text), self.manifest.max_tokens)
+        return tokens // TOKENS_TO_A_BERT_TOKEN[self.manifest.family] + len(text) // 50 + 1
+
+
 async def load_model(
     name: str, source: str, pool: Pool, cache: Path, home: Path, fingerprint: str = ""
-) -> Model:
+) -> LoadedModel:
     """It runs from a copy in `home`. `fingerprint` picks a revision of a model on the hub."""
     async for original in _bundles(source, pool.on_gpu, cache, fingerprint):
         bundle = await asyncio.to_thread(own_copy, original, home, cache)
         manifest = bundle.manifest
-        tokens = await asyncio.to_thread(_reader, bundle)
+        folder = str(bundle.folder.resolve())
+        await pool.preload(Graph(folder))
         # Without VNNI, x86 saturates signed int8 products. Unsigned ones are slower, but exact.
         for unsigned in (False, True) if manifest.precision == "int8" else (False,):
-            graph = Graph(str((bundle.folder / GRAPH).resolve()), unsigned, manifest.family)
-            model = Model(name, manifest, graph, tokens, pool, bundle.learned())
-            if bundle.reproduces((await model.run(manifest.probes)).values):
-                return model
+            graph, probes = Graph(folder, unsigned), manifest.probes
+            outputs = await pool.run(RunModel(graph), probes, [1] * len(probes))
+            if bundle.reproduces(np.array(outputs)):
+                return LoadedModel(name, manifest, graph)
         log.warning("%s gives wrong outputs in %s on this machine", name, manifest.precision)
     raise BundleError(
         f"{source} does not give the outputs that it gave when exported; "
         "export it again, or use --precision fp32"
     )
-
-
-def _reader(bundle: Bundle) -> TokenReader | WordReader:
-    if bundle.manifest.family == "relstm":
-        return WordReader.load(bundle.folder)
-    return TokenReader(bundle.folder / TOKENIZER, bundle.manifest.max_tokens)
 
 
 async def _bundles(

@@ -8,29 +8,28 @@ from samesay.errors import FailedPreconditionError, InvalidArgumentError, NotFou
 from samesay.types import ModelInfo
 from samesay_models.bundle import Kind, is_bundle
 from samesay_models.errors import BundleError
+from samesay_search.records import ModelRef
 from samesay_server.models.copies import remove_unused_copies
-from samesay_server.models.loading import load_model
-from samesay_server.models.model import Model
+from samesay_server.models.loading import LoadedModel, load_model
+from samesay_server.models.once import Once
 from samesay_server.models.roles import ROLES
-from samesay_server.once import Once
-from samesay_server.records import ModelRef
 from samesay_workers.errors import WorkerError
 from samesay_workers.pool import Pool
 
 _DESCRIPTIONS: dict[Kind, str] = {"encoder": "an encoder", "pair": "a pair model"}
 
 
-class Models:
+class ModelRegistry:
     def __init__(
-        self, registered: Mapping[str, str], shelf: Path, pool: Pool, folder: Path
+        self, registered: Mapping[str, str], bundles: Path, pool: Pool, cache: Path
     ) -> None:
-        """Each bundle in the folder `shelf` is registered too, whenever it is put there."""
-        self._shelf = shelf
-        self._copies = shelf.with_name("served")
-        roles = {role: str(shelf / role) for role in ROLES if is_bundle(shelf / role)}
+        """Each bundle in the folder `bundles` is registered too, whenever it is put there."""
+        self._bundles = bundles
+        self._copies = bundles.with_name("served")
+        roles = {role: str(bundles / role) for role in ROLES if is_bundle(bundles / role)}
         self._registered = registered = {**roles, **registered}
         self._pool = pool
-        self._folder = folder
+        self._cache = cache
         built_in = {role: source for role, (_, source) in ROLES.items() if source}
         self._sources = {Path(source).name: source for source in built_in.values()}
         self._sources |= registered
@@ -40,21 +39,21 @@ class Models:
         if "embedding" in registered and "embedding-en" not in registered:
             self._aliases["embedding-en"] = "embedding"
         self.default_for_ssf = "ssf" if "ssf" in registered else "embedding"
-        self._once: Once[Model] = Once()
+        self._once: Once[LoadedModel] = Once()
 
     async def load_registered(self) -> None:
         """Loads the operator's models now, so that a bad one stops the start."""
-        self._read_shelf()
+        self._register_new_bundles()
         remove_unused_copies(self._copies, self._sources)
         for name in self._registered:
             await self._load(name)
             if name in ROLES:
                 await self.named(name, ROLES[name].kind, "model")
 
-    async def named(self, name: str, kind: Kind | None, field: str) -> Model:
+    async def named(self, name: str, kind: Kind | None, field: str) -> LoadedModel:
         resolved = self._aliases.get(name, name)
         if resolved not in self._sources:
-            self._read_shelf()
+            self._register_new_bundles()
         if resolved in ROLES and resolved not in self._sources:
             raise FailedPreconditionError(
                 f"{name} has no model yet. Train one with `samesay train {name} --pairs FILE "
@@ -73,11 +72,11 @@ class Models:
             )
         return model
 
-    async def recorded(self, ref: ModelRef) -> Model:
+    async def recorded(self, ref: ModelRef) -> LoadedModel:
         """The model with this fingerprint, under whatever name it now has."""
         model, cause = self._with_fingerprint(ref), ""
         if model is None:
-            self._read_shelf()
+            self._register_new_bundles()
         if model is None and ref.name in self._sources:
             await self._load(ref.name)
             model = self._with_fingerprint(ref)
@@ -95,36 +94,36 @@ class Models:
         return model
 
     def describe(self) -> list[ModelInfo]:
-        self._read_shelf()
+        self._register_new_bundles()
         return [_describe(name, self._once.done.get(name)) for name in sorted(self._sources)]
 
     async def describe_one(self, name: str) -> ModelInfo:
         model = await self.named(name, None, "model")
         return _describe(model.name, model)
 
-    def is_built_in(self, model: Model) -> bool:
+    def is_built_in(self, model: LoadedModel) -> bool:
         return any(model.manifest.source == source for _, source in ROLES.values())
 
-    def _read_shelf(self) -> None:
-        for folder in filter(is_bundle, self._shelf.glob("[!.]*")):
+    def _register_new_bundles(self) -> None:
+        for folder in filter(is_bundle, self._bundles.glob("[!.]*")):
             self._sources.setdefault(folder.name, str(folder))
 
-    def _with_fingerprint(self, ref: ModelRef) -> Model | None:
+    def _with_fingerprint(self, ref: ModelRef) -> LoadedModel | None:
         models = self._once.done.values()
         return next((m for m in models if m.manifest.fingerprint == ref.fingerprint), None)
 
-    async def _load(self, name: str, fingerprint: str = "") -> Model:
+    async def _load(self, name: str, fingerprint: str = "") -> LoadedModel:
         key = f"{name}@{fingerprint}" if fingerprint else name
         source, home = self._sources[name], self._copies / key
         try:
             return await self._once.get(
-                key, lambda: load_model(name, source, self._pool, self._folder, home, fingerprint)
+                key, lambda: load_model(name, source, self._pool, self._cache, home, fingerprint)
             )
         except (BundleError, WorkerError, OSError) as error:
             raise FailedPreconditionError(f"model {name!r} can't be loaded: {error}") from error
 
 
-def _describe(name: str, model: Model | None) -> ModelInfo:
+def _describe(name: str, model: LoadedModel | None) -> ModelInfo:
     if model is None:
         return ModelInfo(name, loaded=False)
     manifest = model.manifest

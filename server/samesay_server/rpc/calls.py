@@ -8,13 +8,12 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, NamedTuple
 
-from google.protobuf import json_format
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.descriptor_pb2 import MethodOptions
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
-from samesay import limits
+from samesay import limits, wire
 from samesay.errors import (
     DeadlineExceededError,
     Error,
@@ -22,14 +21,15 @@ from samesay.errors import (
     UnavailableError,
     response_too_large,
 )
+from samesay_search.tally import SECONDS, TALLY
 from samesay_server import telemetry
 from samesay_server.engine import Engine
-from samesay_server.offload import IS_BULK, offload_if
 from samesay_server.rpc.access import Keys
 from samesay_server.rpc.admission import Admission, overloaded
 from samesay_server.rpc.index import IndexService
 from samesay_server.rpc.match import MatchService
 from samesay_server.rpc.similarity import SimilarityService
+from samesay_workers import tasks
 from samesay_workers.errors import NoWorkerError, WorkerError
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,8 @@ REQUEST_ID = "x-request-id"
 
 _BULK_BYTES = 4_096
 _ALWAYS_BULK = ("TuneCollection", "FindDuplicates")
-_QUICK_BYTES = 20_000
+_JSON_BYTES_IN_PLACE = 4_096  # converting more would hold up other calls
+_JSON_BYTES_PER_COST = 100
 _PLAIN_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 
 
@@ -51,9 +52,10 @@ class Call:
         self.service: str = descriptor.containing_service.full_name
         self.handler = re.sub(r"(?<!^)(?=[A-Z])", "_", self.name).lower()
         self.request_type = GetMessageClass(descriptor.input_type)
+        self.input_name: str = descriptor.input_type.full_name
+        self.output_name: str = descriptor.output_type.full_name
         self.is_write = descriptor.GetOptions().idempotency_level != MethodOptions.NO_SIDE_EFFECTS
         self.needs_model = not self.name.startswith(("Get", "List", "Delete"))
-        self.seconds = telemetry.CALL_SECONDS.labels(self.name)
 
 
 CALLS = [Call(method) for service in SERVICES for method in service.DESCRIPTOR.methods]
@@ -83,13 +85,16 @@ class Calls:
 
     def __init__(self, log_calls: bool) -> None:
         self._log_calls = log_calls
-        self._handlers: dict[str, Callable[[Message], Awaitable[Message]]] = {}
+        self._handlers: dict[str, Callable[[Message], Awaitable[Message | bytes]]] = {}
         self._ready = asyncio.Event()
 
     def connect(self, engine: Engine) -> None:
-        services = {service.DESCRIPTOR.full_name: service(engine) for service in SERVICES}
+        self._pool, self._admission = engine.pool, Admission(engine.pool)
+        index, match = IndexService(engine), MatchService(engine, self._admission)
+        services = {
+            own.DESCRIPTOR.full_name: own for own in (index, match, SimilarityService(engine))
+        }
         self._handlers = {c.name: getattr(services[c.service], c.handler) for c in CALLS}
-        self._admission = Admission(engine.pool)
         telemetry.IN_FLIGHT.set_function(lambda: self._admission.in_flight)
         self._ready.set()
 
@@ -114,9 +119,9 @@ class Calls:
             raise CallError(error, request_id) from None
         finally:
             seconds = time.perf_counter() - start
-            telemetry.count(telemetry.CALLS, call.name, code)
+            TALLY["calls", call.name, code] += 1
             if code == "OK":
-                call.seconds.observe(seconds)
+                TALLY.observe("call_seconds", call.name, seconds, SECONDS)
             if self._log_calls or code in ("INTERNAL", "UNAVAILABLE", "FAILED_PRECONDITION"):
                 fields = {"call": call.name, "code": code, "ms": round(1000 * seconds, 2)}
                 log.info("Call ended", extra={"fields": fields})
@@ -128,37 +133,32 @@ class Calls:
             raise DeadlineExceededError("the deadline passed before the call was started")
         if request.is_overdue:
             raise overloaded()
-        self._admission.check(request.caller, False, call.needs_model)
-        async with self._admission.turn_to_send(request.caller):
-            size = len(given := await request.read_body())
-        IS_BULK.set(is_bulk := size > _BULK_BYTES or call.name in _ALWAYS_BULK)
-        with self._admission.admitted(request.caller, size, is_bulk, call.needs_model):
+        admission, caller = self._admission, request.caller
+        admission.check(caller, False, call.needs_model)
+        size = len(body := await admission.read_in_turn(caller, request.read_body))
+        is_bulk = size > _BULK_BYTES or call.name in _ALWAYS_BULK
+        admission.check(caller, is_bulk, call.needs_model)
+        admission.count(caller, 1, size, is_bulk)
+        try:
             if request.is_json:
-                message = await offload_if(size > _QUICK_BYTES, lambda: _from_json(call, given))
-            else:
-                message = call.request_type.FromString(given)
-            response = await self._handlers[call.name](message)
-            if len(body := response.SerializeToString()) > limits.RESPONSE_BYTES:
+                body = await self._converted(tasks.FromJson(call.input_name, body), wire.from_json)
+            response = await self._handlers[call.name](call.request_type.FromString(body))
+            body = response if isinstance(response, bytes) else response.SerializeToString()
+            if len(body) > limits.RESPONSE_BYTES:
                 raise response_too_large()
             if request.is_json:
-                return await offload_if(len(body) > _QUICK_BYTES, lambda: _to_json(response))
+                return await self._converted(tasks.ToJson(call.output_name, body), wire.to_json)
             return body
+        finally:
+            admission.count(caller, -1, size, is_bulk)
 
-
-def _from_json(call: Call, body: bytes) -> Message:
-    depth = 4 * limits.METADATA_LEVELS  # a level of metadata is up to three messages
-    try:
-        return json_format.Parse(body or b"{}", call.request_type(), max_recursion_depth=depth)
-    except (json_format.ParseError, ValueError, RecursionError) as error:
-        cause = str(error).partition("\n")[0][:200].encode(errors="replace").decode()
-        raise InvalidArgumentError(
-            f"the body is not a {call.name}Request in JSON: {cause}"
-        ) from None
-
-
-def _to_json(response: Message) -> bytes:
-    options: Any = {"always_print_fields_with_no_presence": True, "ensure_ascii": False}
-    return json_format.MessageToJson(response, indent=None, **options).encode()
+    async def _converted(
+        self, task: tasks.FromJson | tasks.ToJson, convert: Callable[[str, bytes], bytes]
+    ) -> bytes:
+        if len(task.body) <= _JSON_BYTES_IN_PLACE:
+            return convert(*task)
+        body: bytes = await self._pool.call(task, len(task.body) / _JSON_BYTES_PER_COST)
+        return body
 
 
 def _as_error(failure: Exception, call: Call) -> Error:
@@ -173,5 +173,5 @@ def _as_error(failure: Exception, call: Call) -> Error:
         return UnavailableError(str(failure))
     log.error("%s failed", call.name, exc_info=failure)
     if isinstance(failure, WorkerError):
-        return Error(f"the model could not be run: {failure}")
+        return Error(str(failure))
     return Error(f"{call.name} failed with {type(failure).__name__}; the server's log has more")

@@ -14,7 +14,7 @@ from samesay.transport import NO_PROXY
 from samesay_server.rpc.access import Keys
 from samesay_server.rpc.admission import MOST_CALLS
 from samesay_server.rpc.calls import CALLS, Call, CallError, Calls, Request
-from samesay_server.rpc.lobby import MARKER, Lobby
+from samesay_server.rpc.queue_delay import MARKER, QueueDelay
 from samesay_server.settings import Settings
 
 DRAIN_SECONDS = 10
@@ -90,7 +90,7 @@ class GrpcServer:
 
     def _handler(self, call: Call) -> Any:
         """A stream of one message is the same on the wire, and lets us refuse it unread."""
-        lobby = Lobby(self._own, f"/{call.service}/{call.name}")
+        queue_delay = QueueDelay(self._own, f"/{call.service}/{call.name}")
 
         async def handle(_: object, context: Any) -> bytes:
             async def read_body() -> bytes:
@@ -101,7 +101,7 @@ class GrpcServer:
             headers, caller = dict(context.invocation_metadata()), context.peer()
             if MARKER in headers:
                 return b""
-            seconds_left, is_overdue = context.time_remaining(), lobby.is_overdue(caller)
+            seconds_left, is_overdue = context.time_remaining(), queue_delay.is_overdue(caller)
             request = Request(read_body, False, caller, headers, seconds_left, is_overdue)
             try:
                 return await self._calls.answer(call, request, self._keys)

@@ -10,10 +10,10 @@ from samesay.errors import InvalidArgumentError
 from samesay.types import Entry, LabelledQuery
 from samesay.v1 import index_pb2 as pb
 from samesay_methods.sameness import DEFAULT_SAMENESS
-from samesay_server.duplicates import find_duplicates
+from samesay_search.records import Head
+from samesay_server.collections.backup import Backup, fingerprints, read_backup
 from samesay_server.engine import Engine
-from samesay_server.records import Head
-from samesay_server.tuning.backup import Backup, fingerprints, read_backup
+from samesay_workers import tasks
 
 _DEFAULT_PAGE_SIZE = 100
 _CHANGEABLE = ("encoder", "pair_model", "precision", "terms", "synonyms", "stop_words", "tuned")
@@ -109,17 +109,17 @@ class IndexService:
         return pb.GetTuningResponse(tuning=backup.model_dump_json())
 
     async def set_tuning(self, request: pb.SetTuningRequest) -> pb.SetTuningResponse:
-        view = await self._catalog.view(name := _name(request))
-        backup = await asyncio.to_thread(read_backup, request.tuning, view)
-        head = await self._catalog.update(
-            name, {"tuning": backup.tuning}, like=view.head, queries=backup.queries
-        )
+        name, backup = _name(request), await asyncio.to_thread(read_backup, request.tuning)
+        head = await self._engine.tuner.restore(name, backup)
         return pb.SetTuningResponse(revision=head.revision)
 
     async def find_duplicates(self, request: pb.FindDuplicatesRequest) -> pb.FindDuplicatesResponse:
         threshold = checks.check_share(request.threshold or DEFAULT_SAMENESS, "threshold", 0.5)
-        view = await self._engine.views.get(_name(request), request.min_revision)
-        groups = await find_duplicates(view, threshold)
+        groups = await self._engine.indexes.use(
+            _name(request),
+            request.min_revision,
+            lambda own: self._engine.pool.call(tasks.FindDuplicates(own.name, threshold)),
+        )
         return await asyncio.to_thread(pb.FindDuplicatesResponse, groups=map(asdict, groups))
 
     async def _collection(self, head: Head) -> pb.Collection:

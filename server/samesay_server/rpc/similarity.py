@@ -1,23 +1,14 @@
 """SimilarityService."""
 
-import asyncio
 from dataclasses import asdict
-from itertools import islice
 from typing import Any
 
-from samesay import checks, limits
+from samesay import checks, limits, wire
 from samesay.errors import InvalidArgumentError
 from samesay.v1 import similarity_pb2 as pb
-from samesay_methods.normalise import normalise
-from samesay_methods.sentences import sentence_spans
+from samesay_search.records import ScoredPair
 from samesay_server.engine import Engine
-from samesay_server.offload import offload_if
-from samesay_server.similarity.scorer import Options, Scores
-
-_QUICK_ITEMS = 200
-_QUICK_VECTORS = 50
-_SIMILAR_WORDS = 10
-_QUICK_CHARACTERS = 10_000
+from samesay_server.scorer import ScoreOptions
 
 
 class SimilarityService:
@@ -27,21 +18,17 @@ class SimilarityService:
         self._engine = engine
 
     async def score_pairs(self, request: pb.ScorePairsRequest) -> pb.ScorePairsResponse:
+        """Both sides are read as queries, so that an encoder's score is symmetric."""
         pairs = checks.check_each(
             request.pairs,
             "pairs",
             lambda pair, field: checks.check_pair((pair.a, pair.b), field),
             limits.BATCH_ITEMS,
         )
-        scores = await self._engine.scorer.pairs(pairs, _options(request))
-        return await offload_if(
-            len(pairs) > _QUICK_ITEMS,
-            lambda: pb.ScorePairsResponse(
-                scores=[
-                    pb.PairScore(**_fields(scores, n, request.explain)) for n in range(len(pairs))
-                ]
-            ),
-        )
+        response = pb.ScorePairsResponse()
+        for scored in await self._engine.scorer.score(pairs, "query", _options(request)):
+            response.scores.add(**_fields(scored, request.explain))
+        return response
 
     async def rank(self, request: pb.RankRequest) -> pb.RankResponse:
         query = checks.check_text(request.query, "query")
@@ -51,47 +38,26 @@ class SimilarityService:
         if document := request.document:
             if texts:
                 raise InvalidArgumentError("give texts or document, not both")
-            spans = await offload_if(
-                len(document) > _QUICK_CHARACTERS, lambda: _sentences(document)
-            )
+            spans = await self._sentences(document)
             texts = [document[start:end] for start, end in spans]
-        scores = await self._engine.scorer.against(query, texts, _options(request))
+        pairs = [(query, text) for text in texts]
+        scores = await self._engine.scorer.score(pairs, "document", _options(request))
+        response = pb.RankResponse()
+        for n in sorted(range(len(scores)), key=lambda n: -scores[n].sort_key)[: top_k or None]:
+            start, end = spans[n]
+            response.ranking.add(
+                index=n, start=start, end=end, **_fields(scores[n], request.explain)
+            )
+        return response
 
-        def respond() -> pb.RankResponse:
-            response = pb.RankResponse()
-            for n in scores.best_first()[: top_k or None]:
-                start, end = spans[n]
-                response.ranking.add(
-                    index=n, start=start, end=end, **_fields(scores, n, request.explain)
-                )
-            return response
-
-        return await offload_if(len(texts) > _QUICK_ITEMS, respond)
-
-    async def embed(self, request: pb.EmbedRequest) -> pb.EmbedResponse:
+    async def embed(self, request: pb.EmbedRequest) -> bytes:
         texts = checks.check_each(request.texts, "texts", checks.check_text, limits.BATCH_ITEMS)
-        options = Options(model=request.model, skip_cache=request.skip_cache)
-        outputs = await self._engine.scorer.embed(texts, options)
+        options = ScoreOptions(model=request.model, skip_cache=request.skip_cache)
+        return b"".join(await self._engine.scorer.embed(texts, options))
 
-        def respond() -> pb.EmbedResponse:
-            response = pb.EmbedResponse()
-            for vector, truncated in zip(outputs.values.tolist(), outputs.truncated, strict=True):
-                response.embeddings.add(values=vector, truncated=truncated)
-            return response
-
-        return await offload_if(len(texts) > _QUICK_VECTORS, respond)
-
-    async def find_similar_words(
-        self, request: pb.FindSimilarWordsRequest
-    ) -> pb.FindSimilarWordsResponse:
+    async def find_similar_words(self, request: pb.FindSimilarWordsRequest) -> bytes:
         words = checks.check_each(request.words, "words", checks.check_id, limits.BATCH_ITEMS)
-        table = (await self._engine.words.named(request.model)).table
-
-        def similar(word: str) -> pb.SimilarWords:
-            pairs = table.nearest(normalise(word), _SIMILAR_WORDS)
-            return pb.SimilarWords(word_pairs=[pair._asdict() for pair in pairs])
-
-        return await asyncio.to_thread(pb.FindSimilarWordsResponse, words=map(similar, words))
+        return b"".join(await self._engine.scorer.similar_words(words, request.model))
 
     async def get_model(self, request: pb.GetModelRequest) -> pb.GetModelResponse:
         model = await self._engine.models.describe_one(request.model)
@@ -102,25 +68,20 @@ class SimilarityService:
         models.sort(key=lambda model: model.name)
         return pb.ListModelsResponse(models=[pb.Model(**asdict(model)) for model in models])
 
+    async def _sentences(self, document: str) -> list[tuple[int, int]]:
+        checks.check_text(document, "document", limits.DOCUMENT_CHARACTERS)
+        spans = await self._engine.scorer.sentences(document, limits.BATCH_ITEMS + 1)
+        if len(spans) > limits.BATCH_ITEMS:
+            raise InvalidArgumentError(f"document has more than {limits.BATCH_ITEMS:,} sentences")
+        return spans
 
-def _options(request: pb.ScorePairsRequest | pb.RankRequest) -> Options:
-    return Options(
+
+def _options(request: pb.ScorePairsRequest | pb.RankRequest) -> ScoreOptions:
+    return ScoreOptions(
         request.method, request.model, request.strategy, request.weights, request.skip_cache
     )
 
 
-def _sentences(document: str) -> list[tuple[int, int]]:
-    checks.check_text(document, "document", limits.DOCUMENT_CHARACTERS)
-    spans = list(islice(sentence_spans(document), limits.BATCH_ITEMS + 1))
-    if len(spans) > limits.BATCH_ITEMS:
-        raise InvalidArgumentError(f"document has more than {limits.BATCH_ITEMS:,} sentences")
-    return spans
-
-
-def _fields(scores: Scores, number: int, explain: bool) -> dict[str, Any]:
-    pairs = scores.word_pairs[number] if explain and scores.word_pairs else ()
-    return {
-        "score": scores.values[number],
-        "truncated": scores.truncated[number],
-        "word_pairs": [pair._asdict() for pair in pairs],
-    }
+def _fields(scored: ScoredPair, explain: bool) -> dict[str, Any]:
+    pairs = wire.write_word_pairs(scored.word_pairs) if explain else ()
+    return {"score": scored.score, "truncated": scored.truncated, "word_pairs": pairs}

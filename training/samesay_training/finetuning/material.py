@@ -35,7 +35,7 @@ class Candidate(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Example:
+class TrainingExample:
     text: str
     right: tuple[int, ...]  # the entries that it means
     recalled: list[Candidate] = field(default_factory=list)  # best first, without the text itself
@@ -48,25 +48,25 @@ class Material:
 
     phrasings: list[list[str]]  # of each entry, without those that are held out
     answers: list[str]
-    real: list[Example]  # variants and labelled queries
-    stored: list[Example]  # each entry's text, to be reworded
-    held_out: list[Example]
+    real: list[TrainingExample]  # variants and labelled queries
+    stored: list[TrainingExample]  # each entry's text, to be reworded
+    held_out: list[TrainingExample]
     is_held_out_real: bool
     reword: Rewording
 
-    def epoch(self, random: np.random.Generator) -> list[Example]:
+    def epoch(self, random: np.random.Generator) -> list[TrainingExample]:
         """Every real example, and reworded entries: few where there are enough real ones."""
         count = max(int(_REWORDED_SHARE * len(self.real)), _FULL_EPOCH - 4 * len(self.real))
         chosen = (self.stored[n] for n in random.permutation(len(self.stored))[:count])
         return [*self.real, *(replace(e, text=self.reword(e.text, random)) for e in chosen)]
 
-    def positive(self, example: Example, random: np.random.Generator) -> str:
+    def positive(self, example: TrainingExample, random: np.random.Generator) -> str:
         own = self.phrasings[example.right[random.integers(len(example.right))]]
         others = [text for text in own if text != example.text] or own
         return others[random.integers(len(others))]
 
     def negatives(
-        self, example: Example, count: int, random: np.random.Generator
+        self, example: TrainingExample, count: int, random: np.random.Generator
     ) -> list[Candidate]:
         """Recalled entries, the higher the likelier, and then any others."""
         wrong = [found for found in example.recalled if found.entry not in example.right]
@@ -116,7 +116,9 @@ def gather(
     asked = {glossary.read(query.text).text: query for query in queries}
     labelled = _sample(
         [
-            Example(text, tuple({groups[i]: None for i in query.relevant}), source=query.text)
+            TrainingExample(
+                text, tuple({groups[i]: None for i in query.relevant}), source=query.text
+            )
             for text, query in asked.items()
         ],
         random,
@@ -126,7 +128,7 @@ def gather(
         held_out += _take_variants(sources, random)
     phrasings = [list(own) for own in sources]
     everything = [
-        Example(t, (n,), source=s) for n, own in enumerate(sources) for t, s in own.items()
+        TrainingExample(t, (n,), source=s) for n, own in enumerate(sources) for t, s in own.items()
     ]
     hidden = {example.text for example in held_out}
     real = [example for example in labelled if example.text not in hidden]
@@ -148,7 +150,7 @@ def gather(
     texts = list(dict.fromkeys(example.text for example in (*real, *stored, *held_out)))
     hits = work.kept("recalled", lambda: _recall(client.collection(info.name), texts, method))
 
-    def recalled(example: Example) -> Example:
+    def recalled(example: TrainingExample) -> TrainingExample:
         found = []
         for entry_id, wording in hits[example.text]:
             if (entry := groups.get(entry_id)) is not None:
@@ -175,18 +177,20 @@ def _groups(entries: Sequence[Entry]) -> dict[str, int]:
     return groups
 
 
-def _sample(examples: list[Example], random: np.random.Generator) -> list[Example]:
+def _sample(examples: list[TrainingExample], random: np.random.Generator) -> list[TrainingExample]:
     return [examples[n] for n in random.permutation(len(examples))[:_MOST_OF_A_KIND]]
 
 
-def _share(examples: list[Example]) -> list[Example]:
+def _share(examples: list[TrainingExample]) -> list[TrainingExample]:
     return examples[: min(round(_HELD_OUT_SHARE * len(examples)), _MOST_HELD_OUT)]
 
 
-def _take_variants(sources: list[dict[str, str]], random: np.random.Generator) -> list[Example]:
+def _take_variants(
+    sources: list[dict[str, str]], random: np.random.Generator
+) -> list[TrainingExample]:
     """Removes a share of the variants. Each entry keeps its first wording."""
     variants = [
-        Example(text, (entry,), source=source)
+        TrainingExample(text, (entry,), source=source)
         for entry, own in enumerate(sources)
         for text, source in list(own.items())[1:]
     ]

@@ -18,11 +18,11 @@ from samesay_export.writing import staged
 from samesay_methods.glossary import clean
 from samesay_methods.normalise import digest_of
 from samesay_models.bundle import LEARNED, Kind, Precision
-from samesay_training.finetuning.lessons import EncoderLesson, Model, PairLesson
 from samesay_training.finetuning.material import Material, check_enough, gather
+from samesay_training.finetuning.tasks import EncoderTask, Model, PairModelTask
 from samesay_training.finetuning.transformer import Transformer
 from samesay_training.loop import Schedule, fit, pick_device, reduced_precision
-from samesay_training.runs import Report, Settings
+from samesay_training.runs import Report, RunSettings
 from samesay_training.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ _EPOCHS: dict[Kind, int] = {"pair": 4, "encoder": 6}
 
 
 @dataclass(frozen=True)
-class Job:
+class FineTuning:
     kind: Kind
     base: str
     collection: str
@@ -43,7 +43,7 @@ class Job:
     precision: Precision = "int8"
 
 
-def fine_tune(job: Job, client: Client, settings: Settings) -> Report:
+def fine_tune(job: FineTuning, client: Client, settings: RunSettings) -> Report:
     device, faq = pick_device(settings.device), client.collection(job.collection)
     info, entries = faq.info(), faq.entries()
     check_enough(job.collection, entries, job.queries)
@@ -53,8 +53,8 @@ def fine_tune(job: Job, client: Client, settings: Settings) -> Report:
     method = "bm25" if job.kind == "pair" else "auto"
     material = gather(client, info, entries, job.queries, method, settings.seed, work)
     general = [LabelledPair(clean(a), clean(b), label) for a, b, label in job.pairs]
-    lesson: Any = (PairLesson if job.kind == "pair" else EncoderLesson)(model, material, general)
-    before = work.kept("before", lambda: lesson.figures(_model_in_use(client, info, job.kind)))
+    task: Any = (PairModelTask if job.kind == "pair" else EncoderTask)(model, material, general)
+    before = work.kept("before", lambda: task.figures(_model_in_use(client, info, job.kind)))
 
     counts = len(material.real), len(material.stored), len(material.held_out)
     log.info("Training on %d real texts and %d reworded ones, with %d held out", *counts)
@@ -66,12 +66,12 @@ def fine_tune(job: Job, client: Client, settings: Settings) -> Report:
     with model.averaged_with_start() if is_scarce else nullcontext():
         fit(
             model,
-            lesson,
+            task,
             Schedule(epochs, rate * (1 + is_scarce), settings.seed, noise, closing),
             work,
         )
     with torch.no_grad(), reduced_precision(device):
-        after = lesson.figures(lesson.run)
+        after = task.figures(task.run)
     _export(model.cpu(), material, job, settings.out)
 
     notes = []
@@ -95,7 +95,7 @@ def _model_in_use(client: Client, info: CollectionInfo, kind: Kind) -> Model:
     )
 
 
-def _export(model: Transformer, material: Material, job: Job, out: Path) -> None:
+def _export(model: Transformer, material: Material, job: FineTuning, out: Path) -> None:
     log.info("Exporting")
     with staged(out) as folder:
         model.save(checkpoint := folder.with_name("checkpoint"))

@@ -11,16 +11,16 @@ import torch
 from samesay import Client, LabelledPair
 from samesay_export.relstm_export import export_relstm
 from samesay_methods.logistic import fit_logistic
-from samesay_methods.metrics import Figures, pair_figures
+from samesay_methods.metrics import Metrics, pair_figures
 from samesay_models.tokens import Tokens
 from samesay_models.words import Vocabulary, WordReader
 from samesay_training.loop import Schedule, fit, pick_device
 from samesay_training.pairs import split_pairs
 from samesay_training.relstm.distilling import Teacher, near_pairs, teacher_chances
-from samesay_training.relstm.lesson import PairLesson, logits_of
 from samesay_training.relstm.network import ReLstm, Shape
+from samesay_training.relstm.task import RelstmTask, logits_of
 from samesay_training.relstm.vocabulary import learn_words
-from samesay_training.runs import Report, Settings
+from samesay_training.runs import Report, RunSettings
 from samesay_training.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -59,17 +59,17 @@ def train_relstm(
     preset: Preset,
     help_: Help,
     client: Client | None,
-    settings: Settings,
+    settings: RunSettings,
 ) -> Report:
     """`dev` is only ever measured. Epochs are chosen on a split of `pairs`."""
     work = Workspace(settings, pairs, preset, help_)
-    reader, lesson = prepare(pairs, preset, help_, client, settings, work)
-    model = lesson.model
+    reader, task = prepare(pairs, preset, help_, client, settings, work)
+    model = task.model
     schedule = Schedule(settings.epochs or preset.epochs, preset.learning_rate, settings.seed)
-    fit(model, lesson, schedule, work)
+    fit(model, task, schedule, work)
     if help_.teacher:
-        _blend_heads(lesson)
-    figures = {"held out": _figures(model, lesson.held_out, lesson.held_out_labels)}
+        _blend_heads(task)
+    figures = {"held out": _figures(model, task.held_out, task.held_out_labels)}
     if dev:
         items, _ = reader.read([pair[:2] for pair in dev])
         figures["dev"] = _figures(model, items, [pair.label for pair in dev])
@@ -84,9 +84,9 @@ def prepare(
     preset: Preset,
     help_: Help,
     client: Client | None,
-    settings: Settings,
+    settings: RunSettings,
     work: Workspace,
-) -> tuple[WordReader, PairLesson]:
+) -> tuple[WordReader, RelstmTask]:
     device = pick_device(settings.device)
     learned, held_out = split_pairs(pairs, settings.seed)
     texts = list(dict.fromkeys(text for pair in learned for text in pair[:2]))
@@ -108,7 +108,7 @@ def prepare(
 
     torch.manual_seed(settings.seed)
     log.info("Training on %s pairs, with %s held out", f"{len(inputs):,}", f"{len(held_out):,}")
-    return reader, PairLesson(
+    return reader, RelstmTask(
         ReLstm(preset.shape, vectors).to(device),
         reader.read(inputs)[0],
         targets,
@@ -131,16 +131,16 @@ def _teacher(client: Client, name: str) -> Teacher:
     return lambda pairs: client.similarity(pairs, method, model=name)
 
 
-def _blend_heads(lesson: PairLesson) -> None:
+def _blend_heads(task: RelstmTask) -> None:
     """The teacher's head gets as much say as the held-out pairs show that it deserves."""
-    logits = logits_of(lesson.model, lesson.held_out).astype(np.float64)
-    count, same = len(logits), np.array(lesson.held_out_labels) > 0
+    logits = logits_of(task.model, task.held_out).astype(np.float64)
+    count, same = len(logits), np.array(task.held_out_labels) > 0
     features = np.column_stack((logits, np.ones(count)))
     fitted = fit_logistic(features, same, np.full(count, 1 / count), np.eye(3)[0], 2 / count)
-    output = lesson.model.output.requires_grad_(False)
+    output = task.model.output.requires_grad_(False)
     shares = output.weight.new_tensor(fitted[:2])
     output.weight[0], output.bias[0] = shares @ output.weight, shares @ output.bias + fitted[2]
 
 
-def _figures(model: ReLstm, items: Sequence[Tokens], labels: Sequence[float]) -> Figures:
+def _figures(model: ReLstm, items: Sequence[Tokens], labels: Sequence[float]) -> Metrics:
     return pair_figures(logits_of(model, items)[:, 0].tolist(), labels, threshold=0)

@@ -1,0 +1,162 @@
+"""This version beside another install of samesay: results, throughput, CPU and each call's time.
+
+    python benchmarks/versions.py DATA_FOLDER OTHER_PYTHON [--only results|throughput|calls]...
+
+The two servers run side by side with default settings, and take turns at the same inputs.
+"""
+
+import argparse
+import json
+import statistics
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import grpc
+import uvloop
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+import samesay
+from interfaces import features
+from samesay_cli.files.entries import read_entries
+from samesay_cli.files.text import read_text
+from samesay_cli.load import Load, run_load
+from samesay_cli.output import print_table
+from samesay_cli.tasks import Task, upload
+from support.servers import Server
+from timing import milliseconds
+
+TURNS, CALLS = 5, 1_000
+
+
+def loaded(servers, task):
+    """The task's collection on each server. They are given its entries in the same order."""
+    for server in servers:
+        if task.name not in [own.name for own in server.client.list_collections()]:
+            server.client.create_collection(task.name, task.language).upsert(task.entries)
+    return [server.client.collection(task.name) for server in servers]
+
+
+def results(servers, data):
+    rows = []
+    for task in map(Task.read, sorted((data / "tasks").iterdir())):
+        texts = [query.text for query in task.queries]
+        ours, theirs = (
+            [(r.decision, r.hits[0].id) for r in faq.match_many(texts, 1, skip_cache=True)]
+            for faq in loaded(servers, task)
+        )
+        rows.append((task.name, len(texts), sum(map(tuple.__eq__, ours, theirs, strict=True))))
+    rows.append(("all", *map(sum, list(zip(*rows, strict=True))[1:])))
+    cells = [(name, f"{count:,}", f"{100 * same / count:.2f}") for name, count, same in rows]
+    print_table(("task", "queries", "same first hit and decision, %"), cells)
+
+
+def under_load(server, connect, call, count, clients):
+    """Calls a second, and the milliseconds of CPU that each takes in the front and behind it."""
+
+    def cpu_seconds():
+        front, *others = (sum(process.cpu_times()[:2]) for process in server.processes())
+        return front, sum(others)
+
+    async def run():
+        channels = [connect(server.address) for _ in range(clients)]
+        try:
+            await run_load(lambda n: call(channels[n % clients], -n - 1), Load(clients, calls=50))
+            before = cpu_seconds()
+            summary = await run_load(
+                lambda n: call(channels[n % clients], n), Load(clients, calls=count)
+            )
+            assert not summary.errors, summary.errors
+            used = zip(before, cpu_seconds(), strict=True)
+            return summary.per_second, *(1000 * (b - a) / count for a, b in used)
+        finally:
+            for channel in channels:
+                await channel.close()
+
+    return uvloop.run(run())
+
+
+def empty_calls(server, clients):
+    """Health checks, which gRPC's own servicer answers in the same process."""
+    stubs = {}
+
+    def check(channel, _):
+        stub = stubs.get(channel) or stubs.setdefault(channel, health_pb2_grpc.HealthStub(channel))
+        return stub.Check(health_pb2.HealthCheckRequest())
+
+    def connect(address):
+        return grpc.aio.insecure_channel(address, [("grpc.use_local_subchannel_pool", 1)])
+
+    return under_load(server, connect, check, 3 * CALLS, clients)
+
+
+def new_queries(server, task, turn, clients=8, count=CALLS):
+    def match(client, number):
+        text = task.queries[number % len(task.queries)].text
+        # Spaces and a last mark would not make it new to the encoder's cache.
+        return client.collection(task.name).match(
+            f"{text} {turn}{number // len(task.queries) % 99}"
+        )
+
+    return under_load(server, samesay.AsyncClient, match, count, clients)
+
+
+def throughput(servers, data):
+    rows = []
+    for task in (Task.read(data / "tasks" / name) for name in ("lcqmc", "qqp")):
+        loaded(servers, task)
+        turns = [
+            [(*new_queries(server, task, turn), empty_calls(server, 8)[1]) for server in servers]
+            for turn in range(TURNS)
+        ]
+        for name, own in zip(("this", "other"), zip(*turns, strict=True), strict=True):
+            rate, front, rest, empty = map(statistics.median, zip(*own, strict=True))
+            figures = f"{rate:.0f}", *(f"{x:.2f}" for x in (front, rest, empty, front / empty))
+            rows.append((f"{task.name}, {name}", *figures))
+        ratios = sorted(ours[0] / theirs[0] for ours, theirs in turns)
+        print(task.name, "ratio of each turn:", *(f"{ratio:.2f}" for ratio in ratios))
+    header = "a second", "front ms", "workers ms", "empty call ms", "front / empty"
+    print_table(("auto, 8 clients", *header), rows)
+
+
+def calls(servers, data):
+    entries = read_entries(data / "faq/insurance-zh.jsonl.gz")
+    lines = read_text(data / "articles/csl-zh.jsonl.gz").split("\n")[:30]
+    texts, bodies = [entry.text for entry in entries], [json.loads(own)["body"] for own in lines]
+    for server in servers:
+        upload(server.client.create_collection("c"), entries)
+    rows = []
+    for both in zip(*(features(server.client, texts, bodies) for server in servers), strict=True):
+        (name, count, _), actions = both[0], [action for _, _, action in both]
+        for action in actions:
+            milliseconds(action, [-1] * 3)
+        times = [[], []]
+        for _ in range(TURNS):
+            for own, action in zip(times, actions, strict=True):
+                own += milliseconds(action, range(count))
+        ours, theirs = map(statistics.median, times)
+        rows.append((name, f"{ours:,.1f}", f"{theirs:,.1f}", f"{ours / theirs:.2f}"))
+    print_table(("one client, ms", "this", "other", "ratio"), rows)
+
+
+RUNS = {"results": results, "throughput": throughput, "calls": calls}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("other_python", type=Path)
+    parser.add_argument("--only", action="append", choices=RUNS)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
+        other = [arguments.other_python, "-P", "-m", "samesay_cli"]
+        servers = [
+            stack.enter_context(Server(Path(scratch, "this"))),
+            stack.enter_context(Server(Path(scratch, "other"), command=other)),
+        ]
+        for name in arguments.only or RUNS:
+            RUNS[name](servers, arguments.data)
+
+
+if __name__ == "__main__":
+    main()

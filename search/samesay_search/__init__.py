@@ -1,0 +1,1 @@
+"""Indexes, matching, similarity and tuning, as synchronous code that uses no network."""

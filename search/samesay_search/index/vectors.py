@@ -1,0 +1,117 @@
+"""Finds the nearest vectors, which are held in 8 bits a component.
+
+A small collection is scanned whole. In a large one, a scan of the signs picks the rows to score.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import faiss
+import numpy as np
+from numpy.typing import NDArray
+
+from samesay_methods.compiled import array, compiled, dot
+from samesay_methods.fusion import Vectors
+from samesay_search.index.columns import appended
+from samesay_search.index.signs import NO_SIGNS, Signs
+from samesay_search.index.top_k import Indices, Mask, TopK, empty_top, filled, offer
+
+Levels = NDArray[np.int8]
+
+MOST_EXACT_ROWS = 20_000
+_RESCORED_PER_HIT = 100
+_TABLE = array("int8", 2), array("float32")
+_NO_ROWS = np.empty(0, np.int64)
+
+
+@compiled(*_TABLE, array("float32"), array("int64"), int, array("boolean"), array("int64"), int)
+def _nearest(
+    levels: Levels,
+    scales: Vectors,
+    query: Vectors,
+    listed: Indices,
+    start: int,
+    allowed: Mask,
+    owners: Indices,
+    count: int,
+) -> TopK:
+    """Among the listed rows, and all from `start` on."""
+    best = empty_top(count, -np.inf)
+    for number in range(start - len(listed), len(levels)):
+        row = listed[start - number - 1] if number < start else number
+        if allowed[row]:
+            cosine = dot(levels[row], query) * scales[row]
+            if cosine >= best[1][-1]:
+                offer(best, row, cosine, owners)
+    return filled(best)
+
+
+@compiled(*_TABLE, array("int64"))
+def _vectors(levels: Levels, scales: Vectors, rows: Indices) -> Vectors:
+    vectors = np.empty((len(rows), levels.shape[1]), np.float32)
+    for number, row in enumerate(rows):
+        for place in range(levels.shape[1]):
+            vectors[number, place] = levels[row, place] * scales[row]
+    return vectors
+
+
+@compiled(*_TABLE, int, int)
+def _cosine(levels: Levels, scales: Vectors, row: int, other: int) -> float:
+    return float(dot(levels[row], levels[other]) * (scales[row] * scales[other]))
+
+
+def quantised(vectors: NDArray[np.floating]) -> tuple[Levels, Vectors]:
+    """Each vector's levels, and the scale that gives them a length of 1."""
+    levels = vectors.astype(np.float32)
+    levels *= 127 / np.maximum(np.abs(levels).max(axis=1, keepdims=True), 1e-9)
+    scales = 1 / np.maximum(np.linalg.norm(np.rint(levels, out=levels), axis=1), 1)
+    return levels.astype(np.int8), scales.astype(np.float32)
+
+
+def signs_if_needed(levels: Levels, scales: Vectors) -> Signs:
+    return Signs.of(levels, scales) if len(levels) > MOST_EXACT_ROWS else NO_SIGNS
+
+
+@dataclass(frozen=True)
+class VectorIndex:
+    levels: Levels
+    scales: Vectors
+    signs: Signs  # of a snapshot's rows; later ones are always scored
+
+    def extended(self, levels: Levels, scales: Vectors) -> VectorIndex:
+        return VectorIndex(appended(self.levels, levels), appended(self.scales, scales), self.signs)
+
+    def nearest(self, query: Vectors, count: int, allowed: Mask, owners: Indices) -> TopK:
+        """The nearest allowed row of each of the `count` nearest owners."""
+        table, coded = (self.levels, self.scales, query), self.signs.row_count
+        passing = int(np.count_nonzero(allowed[:coded])) if coded else 0
+        rescored = _RESCORED_PER_HIT * count
+        while passing > max(MOST_EXACT_ROWS, 4 * rescored):
+            listed = self.signs.nearest(query, rescored, allowed)
+            # Rows of one owner are consecutive, and each hit needs several owners to choose from.
+            if np.count_nonzero(np.diff(owners[listed])) >= 10 * count:
+                return _nearest(*table, listed, coded, allowed, owners, count)
+            rescored *= 8
+        return _nearest(*table, _NO_ROWS, 0, allowed, owners, count)
+
+    def vectors(self, rows: Indices) -> Vectors:
+        return _vectors(self.levels, self.scales, rows)
+
+    def cosine(self, row: int, other: int) -> float:
+        return _cosine(self.levels, self.scales, row, other)
+
+
+def neighbour_search(vectors: Vectors) -> Any:
+    """A FAISS index for finding each vector's near neighbours, without trying every pair."""
+    count, width = vectors.shape
+    if count <= MOST_EXACT_ROWS:
+        index = faiss.IndexFlatIP(width)
+    else:
+        cells = int(math.sqrt(count))
+        index = faiss.index_factory(width, f"IVF{cells},SQfp16", faiss.METRIC_INNER_PRODUCT)
+        index.cp.max_points_per_centroid = 64
+        index.nprobe = 4
+        index.train(vectors)
+    index.add(vectors)
+    return index

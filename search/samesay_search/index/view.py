@@ -1,0 +1,169 @@
+"""One revision of a collection, ready to search. A query holds one view from start to end.
+
+Rows and slots are only ever appended, so a view is a row count, a mask of live rows, statistics
+and settings.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from samesay import limits
+from samesay.types import Entry
+from samesay_methods.fusion import Vectors
+from samesay_methods.glossary import Glossary, Phrasing
+from samesay_methods.normalise import exact_form
+from samesay_search.index.bm25 import Bm25Index
+from samesay_search.index.columns import Records, appended
+from samesay_search.index.filters import filtered
+from samesay_search.index.postings import Postings
+from samesay_search.index.segment import Deletions, Segment, read_entry, read_phrasing
+from samesay_search.index.top_k import Indices, Mask, TopK
+from samesay_search.index.vectors import VectorIndex
+from samesay_search.records import Head
+
+_PLACES_PER_KEY = limits.VARIANTS + 1
+
+
+@dataclass(frozen=True)
+class View:
+    """Most fields are a `Segment`'s, over all the collection's segments."""
+
+    head: Head
+    glossary: Glossary
+    live: Mask
+    keys: Indices
+    starts: Indices
+    entries: Records[Entry]
+    slots: Indices
+    phrasings: Records[Phrasing]
+    is_chinese: Mask
+    has_chinese: bool
+    vectors: VectorIndex
+    words: Bm25Index
+    characters: Bm25Index
+    exact: Postings
+    metadata: Postings
+    vocabulary: Records[str]
+    lookup: Postings
+
+    @classmethod
+    def of(cls, head: Head, snapshot: Segment) -> View:
+        return cls(
+            head=head,
+            glossary=head.settings.glossary(),
+            live=np.ones(len(snapshot.slots), np.bool_),
+            keys=snapshot.keys,
+            starts=snapshot.starts,
+            entries=Records(read_entry, [snapshot.entries]),
+            slots=snapshot.slots,
+            phrasings=Records(read_phrasing, [snapshot.phrasings]),
+            is_chinese=snapshot.is_chinese,
+            has_chinese=bool(snapshot.is_chinese.any()),
+            vectors=VectorIndex(snapshot.levels, snapshot.scales, snapshot.signs),
+            words=Bm25Index.of(snapshot.words),
+            characters=Bm25Index.of(snapshot.characters),
+            exact=Postings.of(snapshot.exact),
+            metadata=Postings.of(snapshot.metadata),
+            vocabulary=Records(bytes.decode, [snapshot.vocabulary]),
+            lookup=Postings.of(snapshot.lookup),
+        )
+
+    def advanced(self, head: Head, segment: Segment) -> View:
+        """After one more segment. A view may be advanced only once."""
+        row_count, deleted = len(self.live), segment.deletions
+        view = View(
+            head=head,
+            glossary=head.settings.glossary(),
+            live=np.concatenate((self.live, np.ones(len(segment.slots), np.bool_))),
+            keys=appended(self.keys, segment.keys),
+            starts=appended(self.starts, segment.starts[1:] + row_count),
+            entries=self.entries.extended(segment.entries),
+            slots=appended(self.slots, segment.slots + len(self.keys)),
+            phrasings=self.phrasings.extended(segment.phrasings),
+            is_chinese=appended(self.is_chinese, segment.is_chinese),
+            has_chinese=self.has_chinese or bool(segment.is_chinese.any()),
+            vectors=self.vectors.extended(segment.levels, segment.scales),
+            words=self.words.advanced(segment.words, deleted.words),
+            characters=self.characters.advanced(segment.characters, deleted.characters),
+            exact=self.exact.extended(segment.exact, row_count),
+            metadata=self.metadata.extended(segment.metadata, row_count),
+            vocabulary=self.vocabulary.extended(segment.vocabulary),
+            lookup=self.lookup.extended(segment.lookup, len(self.vocabulary)),
+        )
+        if len(deleted.keys):
+            view.live[view.rows_of(view.keys.searchsorted(deleted.keys))] = False
+        return view
+
+    def deletions(self, keys: Sequence[int]) -> Deletions:
+        """For the next segment. Keys that came and went since this view are passed over."""
+        newest = self.keys.item(-1) if len(self.keys) else 0
+        known = np.array([key for key in keys if key <= newest], np.int64)
+        rows = self.rows_of(self.keys.searchsorted(known)).tolist()
+        return Deletions.of(known, [self.phrasings[row] for row in rows])
+
+    @property
+    def has_variants(self) -> bool:
+        return len(self.live) > len(self.keys)
+
+    def allowed(self, where: Mapping[str, Any]) -> Mask:
+        return filtered(self.live, self.metadata, where)
+
+    def rows_of(self, slots: Indices) -> Indices:
+        """All the rows of these slots, slot by slot."""
+        sizes = self.starts[slots + 1] - self.starts[slots]
+        shifts = self.starts[slots] - (sizes.cumsum() - sizes)
+        rows: Indices = shifts.repeat(sizes) + np.arange(sizes.sum())
+        return rows
+
+    def places(self, rows: Iterable[int]) -> list[int]:
+        """Names for rows that hold on every server, whatever dead rows each still has."""
+        slot_of, key_of, start_of = self.slots.item, self.keys.item, self.starts.item
+        return [key_of(s := slot_of(row)) * _PLACES_PER_KEY + row - start_of(s) for row in rows]
+
+    def rows_at(self, places: Sequence[int]) -> list[int]:
+        keys, numbers = np.divmod(np.array(places, np.int64), _PLACES_PER_KEY)
+        rows: list[int] = (self.starts[self.keys.searchsorted(keys)] + numbers).tolist()
+        return rows
+
+    def entry(self, row: int) -> Entry:
+        return self.entries[self.slots.item(row)]
+
+    def siblings(self, row: int, allowed: Mask) -> list[Phrasing]:
+        """All the phrasings of a row's entry."""
+        slot = self.slots.item(row)
+        rows = range(self.starts.item(slot), self.starts.item(slot + 1))
+        return [self.phrasings[row] for row in rows if allowed.item(row)]
+
+    def same_wording(self, row: int, other: int) -> bool:
+        return exact_form(self.phrasings[row].text) == exact_form(self.phrasings[other].text)
+
+    def wording(self, row: int) -> str:
+        """A row's text or variant, as its author wrote it."""
+        slot = self.slots.item(row)
+        entry, number = self.entries[slot], row - self.starts.item(slot)
+        return entry.variants[number - 1] if number else entry.text
+
+    def rows_with_text(self, normalised: str) -> Indices:
+        return self.exact.rows(exact_form(normalised))
+
+    def same_text(self, normalised: str, allowed: Mask) -> list[int]:
+        """A row for each entry that has this very phrasing."""
+        rows = self.rows_with_text(normalised)
+        if not len(rows):
+            return []
+        kept: list[int] = rows[allowed[rows]].tolist()
+        return [kept[place] for place in self.firsts_of_entries(kept)]
+
+    def nearest(self, vector: Vectors, count: int, allowed: Mask) -> TopK:
+        """The best row of each of the `count` entries nearest to a vector."""
+        return self.vectors.nearest(vector, count, allowed, self.slots)
+
+    def firsts_of_entries(self, rows: Sequence[int]) -> list[int]:
+        """The places in `rows` at which each entry first comes, in order."""
+        firsts: dict[int, int] = {}
+        for place, row in enumerate(rows):
+            firsts.setdefault(self.slots.item(row), place)
+        return list(firsts.values())

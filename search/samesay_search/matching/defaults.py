@@ -1,0 +1,17 @@
+"""The shipped weights. benchmarks/fit_defaults.py fits them and writes defaults.json."""
+
+import functools
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from samesay_search.records import Weights
+
+FILE = Path(__file__).with_suffix(".json")
+FORMAT = TypeAdapter(dict[str, Weights])
+
+
+@functools.cache
+def defaults() -> dict[str, Weights]:
+    """By method."""
+    return FORMAT.validate_json(FILE.read_bytes())

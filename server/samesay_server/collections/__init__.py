@@ -1,0 +1,1 @@
+"""Collections: their writes, their indexes, and following and switching them."""

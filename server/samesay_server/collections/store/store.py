@@ -1,0 +1,256 @@
+"""Reads and writes collections. Each write raises a revision in its own transaction."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+from numpy.typing import NDArray
+
+from samesay import limits
+from samesay.errors import AlreadyExistsError, ResourceExhaustedError, response_too_large
+from samesay.types import Entry, LabelledQuery
+from samesay_search.records import CollectionSettings, Head, PreparedEntry
+from samesay_server.collections.store import history
+from samesay_server.collections.store.database import Database
+from samesay_server.collections.store.heads import (
+    OvertakenError,
+    advance,
+    new_token,
+    read_head,
+    read_heads,
+    update_head,
+)
+from samesay_server.collections.store.rows import (
+    COLUMNS,
+    Changes,
+    entries_up_to,
+    entry_row,
+    in_parts,
+    live_rows,
+)
+from samesay_server.collections.store.tables import (
+    collections,
+    entries,
+    labelled_queries,
+    revisions,
+    staged_vectors,
+)
+
+_SPARE_TOMBSTONES = 1_000
+_PAGE_BYTES = 32 * 2**20
+_TOKENS = collections.c.name, collections.c.token
+# Statements are cycles, so ids that were written into one would wait for the garbage collector.
+_HAS_ID = entries.c.id.in_(sa.bindparam("ids", expanding=True))
+
+
+class Store:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def heads(self) -> list[Head]:
+        with self._database.reading() as db:
+            return read_heads(db)
+
+    def head(self, name: str) -> Head:
+        with self._database.reading() as db:
+            return read_head(db, name)
+
+    def create(self, name: str, settings: CollectionSettings) -> Head:
+        counts = {"entry_count": 0, "tombstone_count": 0}
+        with self._database.writing() as db:
+            blank = {"name": name, "revision": 0, "token": "", "base_revision": 0, **counts}
+            db.execute(self._database.insert_new(collections), blank)
+            revision = collections.c.revision + 1
+            statement = update_head(name).where(collections.c.settings.is_(None))
+            made = statement.values(
+                revision=revision,
+                token=new_token(),
+                base_revision=revision,
+                settings=settings.model_dump(mode="json"),
+                **counts,
+            )
+            if not db.execute(made).rowcount:
+                raise AlreadyExistsError(f"collection {name!r} already exists")
+            existing = sa.select(sa.func.count()).where(collections.c.settings.is_not(None))
+            if db.execute(existing).scalar_one() > limits.COLLECTIONS:
+                raise ResourceExhaustedError(f"the limit is {limits.COLLECTIONS:,} collections")
+            head = read_head(db, name)
+            history.record(db, head)
+            return head
+
+    def update(
+        self,
+        old: Head,
+        settings: CollectionSettings,
+        reread: Sequence[PreparedEntry] = (),
+        queries: Sequence[LabelledQuery] | None = None,
+    ) -> Head:
+        """Changes the settings of `old`, together with the entries that now read otherwise.
+
+        Any `queries` take the place of those that are kept.
+        """
+        with self._database.writing() as db:
+            head = advance(db, old.name)
+            is_current = settings.reads_like(old.settings) or head.revision == old.revision + 1
+            if head.settings != old.settings or not is_current:
+                raise OvertakenError
+            _replace(db, head, reread)
+            if queries is not None:
+                _keep_queries(db, old.name, queries)
+            if not settings.switch:
+                _clear(db, old.name, staged_vectors)
+            db.execute(update_head(old.name).values(settings=settings.model_dump(mode="json")))
+            return read_head(db, old.name)
+
+    def drop(self, name: str) -> int:
+        with self._database.writing() as db:
+            head = advance(db, name)
+            _clear(db, name, entries, staged_vectors, labelled_queries, revisions)
+            db.execute(update_head(name).values(settings=None))
+            return head.revision
+
+    def upsert(self, name: str, batch: Sequence[PreparedEntry], under: CollectionSettings) -> int:
+        with self._database.writing() as db:
+            head = advance(db, name)
+            if not head.settings.reads_like(under):
+                raise OvertakenError
+            _replace(db, head, batch)
+            return head.revision
+
+    def delete(self, name: str, ids: Sequence[str]) -> tuple[int, int]:
+        """The new revision, and how many of the entries were there."""
+        with self._database.writing() as db:
+            head = advance(db, name)
+            deleted = _mark_deleted(db, head, ids)
+            _recount(db, head, added=0, deleted=deleted)
+            return head.revision, deleted
+
+    def get(self, name: str, ids: Sequence[str]) -> dict[str, Entry]:
+        with self._database.reading() as db:
+            read_head(db, name)
+            query = _select(name).where(_HAS_ID)
+            found, is_cut = entries_up_to(db, query, len(ids), limits.RESPONSE_BYTES, ids=ids)
+            if is_cut:
+                raise response_too_large()
+            return {entry.id: entry for entry in found}
+
+    def page(self, name: str, after_id: str, size: int) -> tuple[list[Entry], bool]:
+        """Entries in order of id, and whether there are more."""
+        with self._database.reading() as db:
+            read_head(db, name)
+            query = _select(name).where(entries.c.id > after_id).order_by(entries.c.id)
+            return entries_up_to(db, query.limit(size + 1), size, _PAGE_BYTES)
+
+    def vectors(self, name: str, ids: Sequence[str]) -> dict[str, NDArray[np.float16]]:
+        """Of these entries' phrasings, by their text."""
+        with self._database.reading() as db:
+            query = _select(name).where(_HAS_ID)
+            rows = (row for part in _parts(ids) for row in db.execute(query, {"ids": part}))
+            return {
+                phrasing.text: vector
+                for item in map(PreparedEntry.of_row, rows)
+                for phrasing, vector in zip(item.phrasings, item.vectors, strict=True)
+            }
+
+    def stored_ids(self, name: str, ids: Sequence[str]) -> set[str]:
+        with self._database.reading() as db:
+            read_head(db, name)
+            query = sa.select(entries.c.id).where(entries.c.collection == name, _HAS_ID)
+            return {own for part in _parts(ids) for own in db.scalars(query, {"ids": part})}
+
+    def tokens(self) -> dict[str, str]:
+        """Each collection's, which changes with every write."""
+        with self._database.reading() as db:
+            return {row.name: row.token for row in db.execute(sa.select(*_TOKENS))}
+
+    def changes(self, name: str, since: history.Version | None) -> Generator[Changes]:
+        """What has happened after `since`, in parts, which are none if nothing has.
+
+        If `since` is too old, or belongs to another history, it gives everything from scratch.
+        """
+        with self._database.reading() as db:
+            head = read_head(db, name)
+            if since is not None and (since.revision, since.token) == (head.revision, head.token):
+                return
+            if since is None or not history.continues(db, head, since):
+                yield from in_parts(db, live_rows(name), head, from_scratch=True)
+                return
+            removed = db.scalars(
+                sa.select(entries.c.key).where(
+                    entries.c.collection == name, entries.c.deleted_revision > since.revision
+                )
+            )
+            added = live_rows(name).where(entries.c.created_revision > since.revision)
+            yield from in_parts(db, added, head, removed=list(removed))
+
+    def change_queries(
+        self, name: str, change: Callable[[list[LabelledQuery]], Sequence[LabelledQuery]]
+    ) -> None:
+        """No Match sees the labelled queries, so they need no revision."""
+        with self._database.writing() as db:
+            db.execute(update_head(name).values(token=collections.c.token))  # locks the row
+            read_head(db, name)
+            _keep_queries(db, name, change(_kept_queries(db, name)))
+
+    def kept_queries(self, name: str) -> list[LabelledQuery]:
+        with self._database.reading() as db:
+            return _kept_queries(db, name)
+
+
+def _kept_queries(db: sa.Connection, name: str) -> list[LabelledQuery]:
+    own = labelled_queries.c.collection == name
+    kept = db.scalar(sa.select(labelled_queries.c.queries).where(own))
+    return [LabelledQuery(**query) for query in kept or ()]
+
+
+def _keep_queries(db: sa.Connection, name: str, queries: Sequence[LabelledQuery]) -> None:
+    _clear(db, name, labelled_queries)
+    row = {"collection": name, "queries": list(map(asdict, queries))}
+    db.execute(labelled_queries.insert(), row)
+
+
+def _parts[T](items: Sequence[T]) -> list[Sequence[T]]:
+    """A statement takes only so many values."""
+    size = limits.BATCH_ITEMS
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def _select(name: str) -> sa.Select[Any]:
+    return sa.select(*COLUMNS).where(entries.c.collection == name)
+
+
+def _clear(db: sa.Connection, name: str, *tables: sa.Table) -> None:
+    for table in tables:
+        db.execute(table.delete().where(table.c.collection == name))
+
+
+def _replace(db: sa.Connection, head: Head, batch: Sequence[PreparedEntry]) -> None:
+    replaced = 0
+    for part in _parts(batch):
+        replaced += _mark_deleted(db, head, [item.entry.id for item in part])
+        db.execute(entries.insert(), [entry_row(head, item) for item in part])
+    _recount(db, head, added=len(batch), deleted=replaced)
+
+
+def _mark_deleted(db: sa.Connection, head: Head, ids: Sequence[str]) -> int:
+    statement = entries.update().where(entries.c.collection == head.name, _HAS_ID)
+    emptied = {"id": None, "content": None, "phrasings": None, "vectors": None}
+    marked = statement.values(deleted_revision=head.revision, **emptied)
+    return db.execute(marked, {"ids": ids}).rowcount
+
+
+def _recount(db: sa.Connection, head: Head, added: int, deleted: int) -> None:
+    """Also drops the tombstones once they outnumber the entries, which makes views start anew."""
+    count = head.entry_count + added - deleted
+    counted = update_head(head.name).values(
+        entry_count=count, tombstone_count=collections.c.tombstone_count + deleted
+    )
+    db.execute(counted)  # RETURNING would need SQLite 3.35
+    tombstones = sa.select(collections.c.tombstone_count).where(collections.c.name == head.name)
+    if deleted and db.execute(tombstones).scalar_one() > count + _SPARE_TOMBSTONES:
+        db.execute(
+            entries.delete().where(entries.c.collection == head.name, entries.c.id.is_(None))
+        )
+        db.execute(update_head(head.name).values(tombstone_count=0, base_revision=head.revision))

@@ -1,0 +1,1 @@
+"""Starting and stopping a server, as a command or embedded in a program."""

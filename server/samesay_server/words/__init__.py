@@ -1,1 +1,0 @@
-"""Word vectors for SSF, and the index of each word's neighbours."""
