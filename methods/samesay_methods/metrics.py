@@ -1,4 +1,4 @@
-"""Metrics of merit for ranked results and for scored pairs."""
+"""Figures of merit for ranked results and for scored pairs."""
 
 from collections.abc import Collection, Sequence
 from statistics import fmean

@@ -26,7 +26,7 @@ def serve(
     tls_cert: Annotated[Path | None, Option(metavar="FILE", help="A PEM certificate.")] = None,
     tls_key: Annotated[Path | None, Option(metavar="FILE", help="Its private key.")] = None,
     workers: Annotated[
-        int | None, Option(metavar="N", help="[default: one a core, up to 16, or one a GPU]")
+        int | None, Option(metavar="N", help="[default: one a core, up to 32]")
     ] = None,
     device: Annotated[str | None, Option(metavar="auto|cpu|cuda", help="[default: auto]")] = None,
     database: Annotated[
