@@ -22,11 +22,11 @@ def _per_second(address, traffic, load):
 class ManyClients(ProcessPoolExecutor):
     def __init__(self, processes):
         super().__init__(processes, get_context("spawn"))
-        self._processes = processes
+        self._count = processes
 
     def run(self, server, traffic, clients, seconds=4):
         """Calls a second past the caches, and the front process's milliseconds of CPU for each."""
-        count = min(self._processes, clients)
+        count = min(self._count, clients)
         shares = [
             replace(traffic, texts=traffic.texts[n::count], skip_cache=True) for n in range(count)
         ]
