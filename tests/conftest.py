@@ -20,6 +20,14 @@ os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads spin while they wait for 
 _numbers = itertools.count()
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process runs all the tests of the shared server, so the default models load once."""
+    for item in items:
+        group = "server" if "server" in item.fixturenames else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
     """Bundles of small random models, by name, for tests where meaning doesn't matter."""

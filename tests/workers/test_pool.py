@@ -1,8 +1,8 @@
 import asyncio
 import functools
-import os
 
 import numpy as np
+import psutil
 import pytest
 
 from samesay_models.bert import run_bert
@@ -26,7 +26,11 @@ def texts(count):
 
 
 def children(name):
-    return workers_of(os.getpid(), f"samesay-{name}")
+    """Of this process's own pool, and not of a server that it has started."""
+    templates = [own for own in psutil.Process().children() if own.name() == "samesay-templ"]
+    if name == "templ":
+        return [own for own in templates if not has_ended(own)]
+    return [child for own in templates for child in workers_of(own.pid, f"samesay-{name}")]
 
 
 @pytest.fixture(scope="module")

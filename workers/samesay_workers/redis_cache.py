@@ -50,7 +50,7 @@ class RedisCache:
         }
 
     def put(self, values: Mapping[bytes, bytes]) -> None:
-        """Sent a little later, with those of other batches, so that none waits for a write."""
+        """Sent by another thread, under load with those of other batches, so none waits."""
         if self._is_down or self._unsent_bytes > _MOST_UNSENT_BYTES:
             return
         with self._has_unsent:
@@ -72,8 +72,8 @@ class RedisCache:
         while True:
             with self._has_unsent:
                 self._has_unsent.wait_for(lambda: self._unsent)
-            time.sleep(_GATHER_SECONDS)
             self.flush()
+            time.sleep(_GATHER_SECONDS)
 
     def _call(self, command: Callable[[], Any]) -> Any:
         try:
