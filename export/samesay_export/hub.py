@@ -11,13 +11,15 @@ from huggingface_hub.utils._paths import filter_repo_objects
 
 _WANTED = ["*.json", "model*.safetensors", "vocab.txt"]
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "coreml/*"]
+_MOST_SECONDS = 24 * 3600  # the HTTP client fails on a limit of weeks, which some set to mean none
 
 
 def _limit_waiting(request: httpx2.Request) -> None:
     """The library asks for no time limit on its API calls, whatever the client's default is."""
     limits = request.extensions["timeout"].items()
     request.extensions["timeout"] = {
-        step: seconds or constants.HF_HUB_DOWNLOAD_TIMEOUT for step, seconds in limits
+        step: min(seconds or constants.HF_HUB_DOWNLOAD_TIMEOUT, _MOST_SECONDS)
+        for step, seconds in limits
     }
 
 

@@ -138,6 +138,11 @@ def test_training_sends_no_telemetry_though_transformers_loads_the_hub_first(
     }
 
 
+def test_a_time_limit_of_years_does_not_break_a_download(publish, tmp_path):
+    env = dict.fromkeys(("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"), "1500000000")
+    assert publish(0) == exported("org/model", tmp_path / "out", env=env).fingerprint
+
+
 def test_a_socks_proxy_is_used(hub, publish, tmp_path):
     fingerprint = publish(0)
     with SocksProxy(hub) as proxy, socket.socket() as closed:
