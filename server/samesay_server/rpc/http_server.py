@@ -5,7 +5,8 @@ import contextlib
 import socket
 import urllib.parse
 from importlib.resources import files
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, cast
 
 import uvicorn
 from connectrpc.code import Code
@@ -67,13 +68,11 @@ class _Exchange:
 
 
 class _Application(ConnectASGIApplication[None]):
-    path = "/"
-
     def __init__(self, calls: Calls, keys: Keys | None, is_guarded_by_address: bool) -> None:
         self._calls, self._keys, self._is_guarded_by_address = calls, keys, is_guarded_by_address
         super().__init__(
             service=None,
-            endpoints=lambda _: {f"/{c.service}/{c.name}": self._endpoint(c) for c in CALLS},
+            desc=cast(Any, SimpleNamespace(type_name="")),  # only its name is read
             read_max_bytes=limits.MESSAGE_BYTES,
             compressions=(),
             codecs=[_Unparsed("json"), _Unparsed("proto")],
@@ -84,7 +83,7 @@ class _Application(ConnectASGIApplication[None]):
         receive, send = exchange.receive, exchange.send
         headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
         if self._keys and not self._keys.knows(headers.get(b"authorization", "")):
-            receive = _no_body  # the call will be refused, so its body is never held
+            receive = _no_body()  # the call will be refused, so its body is never held
         if self._is_guarded_by_address and not _names_loopback(headers.get(b"host", "")):
             # Or a web page could point its own name at this machine, and call it as its own.
             await _send(send, 403, "text/plain", b"With no keys, use 127.0.0.1 or localhost.\n")
@@ -95,6 +94,10 @@ class _Application(ConnectASGIApplication[None]):
             )
         else:
             await super().__call__(scope, receive, send)
+
+    def _build_endpoints(self, service: None) -> dict[str, Any]:
+        """The library keeps this stable for code that uses Google's protobuf, as ours does."""
+        return {f"/{call.service}/{call.name}": self._endpoint(call) for call in CALLS}
 
     def _endpoint(self, call: Call) -> Any:
         async def handle(given: tuple[bytes, bool], context: Any) -> bytes:
@@ -168,8 +171,11 @@ class HttpServer:
         await self._serving
 
 
-async def _no_body() -> dict[str, Any]:
-    return {"type": "http.request", "body": b""}
+def _no_body() -> Any:
+    """A `receive` that gives an empty body, and then waits, as one does for a disconnect."""
+    messages = asyncio.Queue[dict[str, Any]]()
+    messages.put_nowait({"type": "http.request", "body": b""})
+    return messages.get
 
 
 def _names_loopback(host: str) -> bool:
