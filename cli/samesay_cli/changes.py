@@ -2,7 +2,8 @@
 
 import functools
 import json
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -98,3 +99,15 @@ def with_kept_fields(
             ) from None
 
     return [completed(new, stored[new.id]) if new.id in stored else new for new in entries]
+
+
+def repeated_questions(entries: list[Entry]) -> list[list[str]]:
+    """The ids of each group of entries that have the same question and different answers."""
+    from samesay_methods.verifying.details import question_key  # slow for a command to load
+
+    groups: defaultdict[Hashable, dict[str, str]] = defaultdict(dict)
+    for entry in entries:
+        for text in (entry.text, *entry.variants) if entry.answer else ():
+            groups[question_key(text)][entry.id] = entry.answer
+    found = {tuple(own): None for own in groups.values() if len(set(own.values())) > 1}
+    return list(map(list, found))

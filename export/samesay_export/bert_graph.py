@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto
 
 from samesay_export.builder import GraphBuilder
-from samesay_export.checkpoint import Checkpoint, first_position
-from samesay_export.errors import ExportError
+from samesay_export.checkpoint import Checkpoint, check_labels, first_position
 from samesay_models.bundle import Precision
 
 Weights = NDArray[np.float32]
@@ -175,8 +174,7 @@ class _BertGraph:
         is_bert = self._config["model_type"] == "bert"
         pooler = self._dense("pooler.dense" if is_bert else "classifier.dense")
         weight, bias = self._dense("classifier" if is_bert else "classifier.out_proj")
-        if len(bias) > 2:
-            raise ExportError(f"a classifier with {len(bias)} labels is not supported; use 1 or 2")
+        check_labels(len(bias))
         if len(bias) == 2:  # a softmax over two logits is the sigmoid of their difference
             second_label = self._config.get("id2label", {}).get("1", "")
             is_flipped = _NEGATIVE_LABEL.match(str(second_label))

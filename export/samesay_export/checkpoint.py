@@ -70,8 +70,29 @@ def first_position(config: dict[str, Any]) -> int:
     return 0 if config["model_type"] == "bert" else int(config.get("pad_token_id", 1)) + 1
 
 
-def read_checkpoint(folder: Path) -> Checkpoint:
-    config, head, max_tokens, prefixes = _description(folder)
+def check_supported(folder: Path) -> bool:
+    """Raises ExportError for all that shows without the weights."""
+    _description(folder)
+    _tokenizer_file(folder)
+    return True
+
+
+def check_labels(count: int) -> None:
+    if count > 2:
+        raise ExportError(f"a classifier with {count} labels is not supported; use 1 or 2")
+
+
+def read_checkpoint(
+    folder: Path, query_prefix: str | None = None, document_prefix: str | None = None
+) -> Checkpoint:
+    """A prefix that is given replaces the checkpoint's own."""
+    config, head, max_tokens, (own_query, own_document) = _description(folder)
+    if head == "classifier" and (query_prefix or document_prefix):
+        raise ExportError("prefixes are for encoders, and this checkpoint is a pair model")
+    prefixes = (
+        own_query if query_prefix is None else query_prefix,
+        own_document if document_prefix is None else document_prefix,
+    )
     files = [folder / name for name in _weight_files(file.name for file in folder.iterdir())]
     tokenizer_file, tokenizer = _tokenizer(folder)
     digests = [file_digest(file) for file in (*files, tokenizer_file)]
@@ -90,7 +111,7 @@ def fingerprint_without_weights(folder: Path, sha256s: Mapping[str, str]) -> str
     """The same fingerprint, from the hashes that the hub lists for the weights' files."""
     _, head, max_tokens, prefixes = _description(folder)
     digests = [bytes.fromhex(sha256s[name]) for name in _weight_files(sha256s)]
-    digests.append(file_digest(_tokenizer(folder)[0]))
+    digests.append(file_digest(_tokenizer_file(folder)))
     return fingerprint(digests, [head, max_tokens, *prefixes])
 
 
@@ -133,6 +154,7 @@ def _settings(file: Path) -> Any:
 def _head(folder: Path, config: dict[str, Any]) -> Head:
     architecture = (config.get("architectures") or ["Model"])[0]
     if architecture.endswith("ForSequenceClassification"):
+        check_labels(len(config.get("id2label") or ()))
         return "classifier"
     if not architecture.endswith(_ENCODER_ENDINGS):
         raise ExportError(
@@ -176,13 +198,18 @@ def _max_tokens(folder: Path, config: dict[str, Any]) -> int:
     return int(min(limit for limit in limits if limit))
 
 
-def _tokenizer(folder: Path) -> tuple[Path, str]:
-    """The file that defines the tokenizer, and the tokenizer as JSON, set not to pad or cut."""
+def _tokenizer_file(folder: Path) -> Path:
     file = folder / "tokenizer.json"
     if not file.is_file():
         file = folder / "vocab.txt"
     if not file.is_file():
         raise ExportError("the checkpoint has neither tokenizer.json nor vocab.txt")
+    return file
+
+
+def _tokenizer(folder: Path) -> tuple[Path, str]:
+    """The file that defines the tokenizer, and the tokenizer as JSON, set not to pad or cut."""
+    file = _tokenizer_file(folder)
     settings = _settings(folder / "tokenizer_config.json")
     try:
         if file.suffix == ".json":

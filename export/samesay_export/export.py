@@ -19,10 +19,16 @@ from samesay_models.tokens import TokenReader, Tokens
 log = logging.getLogger(__name__)
 
 
-def export(source: str, out: Path, precision: Precision = "int8", fingerprint: str = "") -> Bundle:
+def export(
+    source: str,
+    out: Path,
+    precision: Precision = "int8",
+    fingerprint: str = "",
+    prefixes: tuple[str | None, str | None] = (None, None),
+) -> Bundle:
     """Exports the checkpoint at `source` to the new folder `out`."""
     check_unused(out)
-    checkpoint = read_checkpoint(fetch(source, fingerprint))
+    checkpoint = read_checkpoint(fetch(source, fingerprint), *prefixes)
     log.info("Exporting %s in %s", source, precision)
     with staged(out) as folder:
         write_bundle(checkpoint, source, precision, folder)

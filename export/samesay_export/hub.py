@@ -1,6 +1,6 @@
 """Downloads from Hugging Face, or from the mirror that HF_ENDPOINT names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import httpx2
@@ -35,10 +35,13 @@ constants.HF_HUB_DISABLE_TELEMETRY = True
 constants.HF_HUB_DISABLE_XET = True  # Xet has its own servers and client, and so bypasses mirrors
 
 
-def download(repository: str, revision: str | None, without: Sequence[str] = ()) -> Path:
-    """A checkpoint's files, from the hub's cache if the hub can't give them."""
+def download(repository: str, revision: str | None, wants_weights: Callable[[Path], bool]) -> Path:
+    """A checkpoint's files, from the hub's cache if the hub can't give them.
 
-    def snapshot(local_files_only: bool) -> Path:
+    `wants_weights` is asked of the folder when it has all the other files.
+    """
+
+    def snapshot(local_files_only: bool, without: Sequence[str] = ()) -> Path:
         folder = huggingface_hub.snapshot_download(
             repository,
             revision=revision,
@@ -56,7 +59,8 @@ def download(repository: str, revision: str | None, without: Sequence[str] = ())
             return snapshot(local_files_only=True)
         except FileNotFoundError:
             raise error from None
-    return snapshot(local_files_only=False)
+    folder = snapshot(local_files_only=False, without=["*.safetensors"])
+    return snapshot(local_files_only=False) if wants_weights(folder) else folder
 
 
 def versions(repository: str, revision: str | None) -> Iterator[tuple[str, dict[str, str]]]:

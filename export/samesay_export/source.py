@@ -7,7 +7,7 @@ from pathlib import Path
 
 from huggingface_hub import constants
 
-from samesay_export.checkpoint import fingerprint_without_weights
+from samesay_export.checkpoint import check_supported, fingerprint_without_weights
 from samesay_export.errors import ExportError
 from samesay_export.hub import download, versions
 
@@ -19,6 +19,7 @@ PINS = {
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
     ),
+    "ibm-granite/granite-embedding-107m-multilingual": "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
 }
@@ -40,7 +41,7 @@ def fetch(source: str, fingerprint: str = "") -> Path:
     try:
         if fingerprint:
             revision = _commit_with(fingerprint, repository, revision)
-        return download(repository, revision or PINS.get(repository))
+        return download(repository, revision or PINS.get(repository), check_supported)
     except ExportError:
         raise
     except Exception as error:  # the hub's errors, its HTTP client's and the disk's
@@ -54,7 +55,7 @@ def fetch(source: str, fingerprint: str = "") -> Path:
 def _commit_with(fingerprint: str, repository: str, revision: str | None) -> str:
     for commit, weights in versions(repository, revision):
         with suppress(ExportError):  # an early commit need not be a whole checkpoint
-            folder = download(repository, commit, without=["*.safetensors"]) if weights else None
+            folder = download(repository, commit, lambda _: False) if weights else None
             if folder and fingerprint_without_weights(folder, weights) == fingerprint:
                 return commit
     raise ExportError(f"no commit of {repository} has the fingerprint {fingerprint}")

@@ -80,9 +80,8 @@ def _minimise(
     def objective(weights: Floats) -> tuple[float, Floats]:
         value, slope = loss(scaled @ weights)
         drift = weights - start
-        return value + l2_strength * float(
-            drift @ drift
-        ), scaled.T @ slope + 2 * l2_strength * drift
+        value += l2_strength * float(drift @ drift)
+        return value, scaled.T @ slope + 2 * l2_strength * drift
 
     bounds = [(lowest, None)] * len(prior)
     fitted: Floats = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x

@@ -20,12 +20,12 @@ _STRAY_SPACE = re.compile(f"(?<=[{HAN}]) | (?=[{HAN}])| (?=[?!.,;:]+(?: |$))")
 _CLOSING_MARKS = "?!.。~ "
 
 
-def normalise(text: str) -> str:
+def normalise(text: str, keep_case: bool = False) -> str:
     """NFKC, lower case, simplified characters, and no invisible characters or stray spaces."""
     text = _INVISIBLE.sub("", text)
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_QUOTES)
-    text = _STRAY_SPACE.sub("", " ".join(text.lower().split()))
+    text = _STRAY_SPACE.sub("", " ".join((text if keep_case else text.lower()).split()))
     return _simplifier().convert(text) if has_han(text) else text
 
 

@@ -11,18 +11,19 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Hamming
 
 from samesay_methods.glossary import Phrasing
 from samesay_methods.normalise import HAN, normalise
 from samesay_methods.segment import dictionary_count, spellings, stem
 from samesay_methods.sounds import is_pinyin, sound, sounds
-from samesay_methods.word_lists import EMPTY_WORDS, common_english
+from samesay_methods.word_lists import EMPTY_WORDS, RAREST, english_frequencies, is_common_english
 
 _SHORTEST_TYPO = 5
 _LONGEST_WORD = 6  # in Han characters
 _LONGEST_SOUND = 6 * _LONGEST_WORD
-_REAL_WORD_COUNT = 20  # in jieba's dictionary, which also lists some rarer misspellings
+_REAL_WORD_COUNT = 4  # in jieba's dictionary, which gives 2 or 3 to some misspellings
+_MOST_MISSPELT = 0.03  # of a word's uses
 _MOST_REPAIRS = 8
 _LONGEST_QUERY = 500  # in a longer text, a slip hardly matters
 _HAN_WORD = re.compile(f"[{HAN}]+")
@@ -65,11 +66,12 @@ def lookup_keys(word: str) -> list[str]:
     return [_shape(word[0], len(word))] if word.isascii() else list(sounds(word))
 
 
-def repairs_of(query: Phrasing, lexicon: Lexicon) -> list[Repair]:
-    """What to replace in the query's text, in order."""
+def repairs_of(query: Phrasing, lexicon: Lexicon, names: Collection[str] = ()) -> list[Repair]:
+    """What to replace in the query's text, in order. A name is left as it is."""
     if len(query.text) > _LONGEST_QUERY:
         return []
-    found = _typos(query.text, lexicon)
+    typos = _typos(query.text, lexicon)
+    found = [own for own in typos if stem(query.text[own.start : own.stop]) not in names]
     if lexicon.has_chinese:
         found = _pinyin(query.text, lexicon) + found + _homophones(query, lexicon)
     kept: list[Repair] = []
@@ -89,14 +91,29 @@ def _typos(text: str, lexicon: Lexicon) -> list[Repair]:
     repairs = []
     for found in _LATIN_WORD.finditer(text):
         word = found[0]
-        if len(word) < _SHORTEST_TYPO or word in common_english() or lexicon.count(stem(word)):
+        if len(word) < _SHORTEST_TYPO or is_common_english(word) or lexicon.count(stem(word)):
             continue
         near = _one_edit_from(word, lexicon)
         if not near and word.endswith("s") and len(word) > _SHORTEST_TYPO:
             near = _one_edit_from(word[:-1], lexicon)
-        if near:
+        if near and _is_slip(word, max(near)[1]):
             repairs.append(Repair(*found.span(), max(near)[1]))
     return repairs
+
+
+def _is_slip(typed: str, meant: str) -> bool:
+    """A misspelling is far rarer than its word, as nitrite beside nitrate is not.
+
+    The tables can't say that of a rare word, so there a changed letter may make another word.
+    """
+    frequency = english_frequencies().get
+    if (
+        not is_common_english(meant)
+        and Hamming.distance(typed, meant) == 1
+        and len(typed) == len(meant)
+    ):
+        return False
+    return frequency(typed, 0) <= frequency(meant, RAREST) * _MOST_MISSPELT
 
 
 def _one_edit_from(word: str, lexicon: Lexicon) -> list[tuple[int, str]]:
@@ -137,7 +154,7 @@ def _pinyin(text: str, lexicon: Lexicon) -> list[Repair]:
     count, repairs = lexicon.count, []
     for run in _LATIN_RUN.finditer(text):
         pieces = re.split("[ ']", run[0])
-        is_foreign = all(p in common_english() or count(stem(p)) for p in pieces)
+        is_foreign = all(is_common_english(p) or count(stem(p)) for p in pieces)
         if is_foreign and (len(pieces) < 3 or any(len(piece) > 6 for piece in pieces)):
             continue
         if all(is_pinyin(p) or count(stem(p)) for p in pieces) and (
@@ -148,30 +165,32 @@ def _pinyin(text: str, lexicon: Lexicon) -> list[Repair]:
 
 
 def _spelled_out(letters: str, lexicon: Lexicon) -> str:
-    """The reading with the longest known words, if they make up most of the letters."""
+    """The reading with the longest known words, if it spells every syllable."""
 
     def starts(stop: int) -> range:
         return range(max(stop - _LONGEST_SOUND, 0), stop - 1)
 
     stops, count = range(1, len(letters) + 1), lexicon.count
     by_sound = lexicon.find(list({letters[a:b] for b in stops for a in starts(b)}))
-    best: list[tuple[float, tuple[str, ...], int]] = [(0, (), 0)]  # merit, pieces, letters read
+    best: list[tuple[float, tuple[str, ...]]] = [(0, ())]  # merit, and pieces
     for stop in stops:
-        merit, pieces, read = best[-1]
-        options = [(merit, (*pieces, letters[stop - 1]), read)]
+        merit, pieces = best[-1]
+        options = [(merit, (*pieces, letters[stop - 1]))]
         for start in starts(stop):
             heard = letters[start:stop]
             known = *by_sound.get(heard, ()), *_grammar_by_sound().get(heard, ())
             usable = [(count(w), w) for w in known if count(w) or w in EMPTY_WORDS]
             if usable:
                 word = max(usable)[1]
-                merit, pieces, read = best[start]
+                merit, pieces = best[start]
                 gain = (stop - start) * (1 if len(word) > 1 else 0.5) - 0.1
-                options.append((merit + gain, (*pieces, word), read + stop - start))
+                options.append((merit + gain, (*pieces, word)))
         best.append(max(options))
-    _, pieces, read = best[-1]
+    _, pieces = best[-1]
     has_subject = any(len(piece) > 1 and piece not in EMPTY_WORDS for piece in pieces)
-    return "".join(pieces) if has_subject and 2 * read > len(letters) else ""
+    reading = "".join(pieces)
+    is_whole = all(count(stem(rest)) for rest in _LATIN_WORD.findall(reading))
+    return reading if has_subject and is_whole else ""
 
 
 @functools.cache

@@ -65,6 +65,17 @@ def grams(normalised: str) -> list[str]:
     return found
 
 
+def stems_and_pairs(normalised: str) -> list[str]:
+    """Terms that need no segmenter: each two adjacent Han characters, and other words' stems."""
+    found: list[str] = []
+    for han, other in _PIECE.findall(normalised):
+        if len(han) > 1:
+            found.extend(map(str.__add__, han, han[1:], strict=False))
+        else:
+            found.append(han or stem(other))
+    return found
+
+
 @memoised_if_short(50_000)
 def stem(word: str) -> str:
     with _lock:  # a Stemmer holds state

@@ -1,11 +1,15 @@
 """General lists of English and Chinese words, as the stems that `segment.words` gives."""
 
 import functools
+import sys
 from collections import defaultdict
 from importlib.resources import files
 
+from samesay_methods.normalise import has_han
 from samesay_methods.segment import chinese_segmenter, stem
 from samesay_methods.sounds import is_pinyin
+
+RAREST, _COMMON = 1e-7, 1e-6  # frequencies
 
 
 def _text(name: str) -> str:
@@ -42,24 +46,40 @@ NEGATIONS = stems(
 )
 
 
+def chinese_tag(word: str) -> str:
+    """Its part of speech in jieba's dictionary. A word that the dictionary lacks is a noun."""
+    return _chinese_tags().get(word, "n") if has_han(word) else ""
+
+
 @functools.cache
-def chinese_non_nouns() -> frozenset[str]:
-    """By the parts of speech in jieba's dictionary. A word that it lacks is most often a name."""
+def _chinese_tags() -> dict[str, str]:
     with chinese_segmenter().get_dict_file() as file:
         rows = (line.split() for line in file.read().decode().splitlines())
-        return frozenset(word for word, _, tag in rows if tag[0] not in "nj")
+        return {word: sys.intern(tag) for word, _, tag in rows if tag != "n"}
 
 
 @functools.cache
-def common_english() -> frozenset[str]:
-    """The 29,000 or so words that come at least once in a million."""
+def english_frequencies() -> dict[str, float]:
+    """Of the words that come at least once in ten million, the commonest first."""
     import wordfreq
 
-    return frozenset(wordfreq.get_frequency_dict("en", "small"))
+    listed = wordfreq.read_cBpack(wordfreq.available_languages("large")["en"])
+    frequencies = (10 ** (-centibels / 100) for centibels in range(len(listed)))
+    return {
+        word: frequency
+        for frequency, words in zip(frequencies, listed, strict=True)
+        if frequency >= RAREST
+        for word in words
+    }
+
+
+def is_common_english(word: str) -> bool:
+    """Whether it is among the 29,000 or so words that come at least once in a million."""
+    return english_frequencies().get(word, 0) >= _COMMON
 
 
 def load_word_lists() -> None:
     """Loads now what a first query would otherwise wait for."""
-    chinese_non_nouns()
-    common_english()
+    _chinese_tags()
+    english_frequencies()
     is_pinyin("a")

@@ -1,6 +1,5 @@
 """A text's words as SSF sees them, and their weights from fixed tables of word frequencies."""
 
-import functools
 import math
 from collections import Counter
 from collections.abc import Callable
@@ -9,9 +8,8 @@ from samesay_methods.glossary import Phrasing
 from samesay_methods.memo import memoised_if_short
 from samesay_methods.normalise import has_han
 from samesay_methods.segment import chinese_segmenter, dictionary_count, spellings, stem
-from samesay_methods.word_lists import STOP_WORDS
+from samesay_methods.word_lists import RAREST, STOP_WORDS, english_frequencies
 
-_RAREST = 1e-7
 _WORDS_IN_A_TEXT = 15
 
 
@@ -38,30 +36,17 @@ def general_idf(word: str) -> float:
     if has_han(word):
         frequency = dictionary_count(word) / chinese_segmenter().total
     else:
-        frequency = _english().get(word, 0)
-    return math.log1p(1 / (_WORDS_IN_A_TEXT * max(frequency, _RAREST)))
+        frequency = english_frequencies().get(word, 0)
+    return math.log1p(1 / (_WORDS_IN_A_TEXT * max(frequency, RAREST)))
 
 
 def commonest_words(count: int) -> list[str]:
     """That many of English, from wordfreq, and that many of Chinese, from jieba's dictionary."""
-    english = [word for word in _english() if word.isascii() and word.replace("'", "").isalpha()]
+    english = [
+        word for word in english_frequencies() if word.isascii() and word.replace("'", "").isalpha()
+    ]
     counts = chinese_segmenter().FREQ
     chinese = sorted(
         (w for w in counts if counts[w] and all(map(has_han, w))), key=lambda w: (-counts[w], w)
     )
     return english[:count] + chinese[:count]
-
-
-@functools.cache
-def _english() -> dict[str, float]:
-    """The commonest first."""
-    import wordfreq
-
-    listed = wordfreq.read_cBpack(wordfreq.available_languages("large")["en"])
-    frequencies = (10 ** (-centibels / 100) for centibels in range(len(listed)))
-    return {
-        word: frequency
-        for frequency, words in zip(frequencies, listed, strict=True)
-        if frequency >= _RAREST
-        for word in words
-    }

@@ -32,6 +32,8 @@ class Weights(BaseModel, frozen=True):
     fusion: Fusion
     calibration: Calibration
     whitening: Whitening | None = None
+    answers: dict[str, float] = {}  # for the log-odds of a hit that is found by its answer
+    is_standardised: bool = False  # or else it was fitted on raw cosines, and is given those
 
 
 class Tuning(BaseModel, frozen=True):
@@ -57,6 +59,7 @@ class CollectionSettings(BaseModel, frozen=True):
     terms: tuple[str, ...] = ()
     synonyms: tuple[tuple[str, ...], ...] = ()
     stop_words: tuple[str, ...] = ()
+    search_answers: bool = True
     tuning: Tuning | None = None
     switch: Switch | None = None
     libraries: str = ""  # the versions that read every stored entry; empty if unknown or mixed

@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 import socket
@@ -53,6 +54,7 @@ def serving(tmp_path, *options):
     ("role", "fingerprint"),
     [
         ("embedding", "3da1a55013c23e88a87179814eb33638"),
+        ("embedding-multilingual", "f0018d12a75a031db3ebf3410070a6fb"),
         ("embedding-en", "f550831749e1501758bab3f4fe749d66"),
         ("bert", "73fa42ee09e387ab95f6561a1f664745"),
     ],
@@ -74,7 +76,7 @@ def test_a_default_that_an_earlier_release_cached_needs_no_hub(hub, tiny, tmp_pa
     cached = "cache/bundles/paraphrase-multilingual-MiniLM-L12-v2-int8-73b761eee3f3"
     shutil.copytree(tiny["encoder"], tmp_path / cached)
     with serving(tmp_path) as server:
-        encoder = server.client.create_collection("c").info().encoder
+        encoder = server.client.create_collection("c", encoder="embedding").info().encoder
     assert encoder == "paraphrase-multilingual-MiniLM-L12-v2"
     assert hub.requests == []
 
@@ -122,6 +124,24 @@ def test_weights_come_from_the_mirror_and_no_telemetry_is_sent(hub, publish, tmp
     for _, path, agent in hub.requests:
         assert "/org/model" in path and "xet" not in path
         assert not re.search("torch|agent", agent)
+
+
+def test_an_unsupported_checkpoint_is_refused_before_its_weights_are_fetched(hub, tmp_path):
+    make_checkpoint(folder := tmp_path / "source")
+    config = json.loads((folder / "config.json").read_text()) | {"model_type": "mpnet"}
+    (folder / "config.json").write_text(json.dumps(config))
+    hub.commit(folder)
+    done = run_command("export", "org/model", "--out", tmp_path / "out", status=2)
+    assert "'mpnet' is not supported" in done.stderr
+    assert not any(path.endswith(".safetensors") for _, path, _ in hub.requests)
+
+
+def test_prefixes_that_are_given_are_used_and_make_another_model(publish, tmp_path):
+    plain, options = publish(0), ("--query-prefix", "query: ", "--document-prefix", "passage: ")
+    run_command("export", "org/model", "--out", tmp_path / "out", *options)
+    manifest = Bundle.open(tmp_path / "out").manifest
+    assert (manifest.query_prefix, manifest.document_prefix) == ("query: ", "passage: ")
+    assert manifest.fingerprint != plain
 
 
 def test_training_sends_no_telemetry_though_transformers_loads_the_hub_first(

@@ -1,9 +1,19 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from samesay_methods.conflicts import find_conflict
 from samesay_methods.glossary import Glossary
+from samesay_methods.verifying.alignment import Alignment, text_of
+from samesay_methods.verifying.conflicts import Conflict, find_conflict
 
-read = Glossary().read
+GLOSSARY = Glossary()
+
+
+def aligned(query, closest, variants=()):
+    query, closest, *variants = (
+        text_of(text, GLOSSARY.read(text), GLOSSARY) for text in (query, closest, *variants)
+    )
+    return Alignment(query, closest, variants)
 
 
 @pytest.mark.parametrize(
@@ -24,16 +34,30 @@ read = Glossary().read
         ("哪些城市不支持配送", "哪些城市支持配送", "negation"),
         ("How do I convert Word to PDF?", "How do I convert PDF to Word?", "direction"),
         ("上海到南京的车票", "南京到上海的车票", "direction"),
-        ("How do I clean my oven?", "How do I clean my fridge?", "subject"),
-        ("Do you ship to Canada?", "Do you ship to Mexico?", "subject"),
-        ("How do I pause my order?", "How do I track my order?", "action"),
-        ("社保卡怎么激活", "社保卡怎么挂失", "action"),
-        ("护照丢了怎么补办", "身份证丢了如何补办", "subject"),
+        ("Will it work at -5 degrees?", "Will it work at 5 degrees?", "number"),
+        ("Is a 8 GB card enough?", "Is a 8 MB card enough?", "number"),
+        ("Is a 20 Mb line enough?", "Is a 20 MB line enough?", "number"),
+        ("Can I pay $40 in cash?", "Can I pay €40 in cash?", "number"),
+        ("买5斤有优惠吗", "买5公斤有优惠吗", "number"),
+        ("Is Ruby 2.10 supported?", "Is Ruby 2.1 supported?", "number"),
+        ("A table for 4 adults and 2 kids", "A table for 2 adults and 4 kids", "number"),
+        ("What is 9 divided by 3?", "What is 3 divided by 9?", "number"),
+        (f"Where is parcel {10**30}?", f"Where is parcel {10**30 + 1}?", "number"),
+        ("Are you open at 7 am?", "Are you open at 7 pm?", "time"),
+        ("Are you open on 2027-03-04?", "Are you open on 2027-04-03?", "date"),
+        ("What is 8 + 2?", "What is 8 * 2?", "symbol"),
+        ("What does ls -l show?", "What does ls -L show?", "symbol"),
+        ("How do I learn F#?", "How do I learn F?", "symbol"),
+        ("Can I bring a 🐕 on board?", "Can I bring a 🐈 on board?", "emoji"),
+        ("Can a teacher report a parent?", "Can a parent report a teacher?", "order"),
+        ("Where does the tour begin?", "When does the tour begin?", "question"),
+        ("How deep is the pool?", "How long is the pool?", "question"),
+        ("What is my address?", "What is your address?", "person"),
     ],
 )
 def test_a_near_twin_conflicts_in_both_directions(a, b, kind):
-    assert find_conflict(read(a), read(b)).kind == kind
-    assert find_conflict(read(b), read(a)).kind == kind
+    assert find_conflict(aligned(a, b)).kind == kind
+    assert find_conflict(aligned(b, a)).kind == kind
 
 
 @pytest.mark.parametrize(
@@ -53,12 +77,60 @@ def test_a_near_twin_conflicts_in_both_directions(a, b, kind):
     ],
 )
 def test_a_paraphrase_does_not_conflict(a, b):
-    assert find_conflict(read(a), read(b)) is None
-    assert find_conflict(read(b), read(a)) is None
+    assert find_conflict(aligned(a, b)) is None
+    assert find_conflict(aligned(b, a)) is None
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("Can I arrive at 9 pm?", "Can I arrive at 21:00?"),
+        ("晚上8点半还营业吗", "20:30还营业吗"),
+        ("Is 0.25 enough?", "Is 0.250 enough?"),
+        ("注册资本两亿三千万够吗", "注册资本2.3亿够吗"),
+        ("Can I send 2.5 million?", "Can I send 2,500,000?"),
+        ("Is my third visit free?", "Is my 3rd visit free?"),
+        ("Can I post 2 kg?", "Can I post 2000 grams?"),
+        ("Are you open on 4 March?", "Are you open on March 4th?"),
+        ("Can I pay $40?", "Can I pay 40 dollars?"),
+        ("Do you sell crème brûlée?", "Do you sell creme brulee?"),
+        ("How do I set up the app?", "How do I setup the app?"),
+        ("軟體怎麼更新", "软件怎么更新"),
+        ("Is tea or coffee included?", "Is coffee or tea included?"),
+    ],
+)
+def test_one_thing_in_two_forms_leaves_no_difference(a, b):
+    for pair in (aligned(a, b), aligned(b, a)):
+        assert (find_conflict(pair), pair.spans) == (None, ([], []))
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "spans"),
+    [
+        ("Can I fly while pregnant?", "Can I fly?", [["while pregnant"], []]),
+        ("Do you ship to Dominica?", "Do you ship to Dominican?", [["dominica"], ["dominican"]]),
+        ("副校长在哪里", "校长在哪里", [["副"], []]),
+        ("What does error 7 mean?", "What does this error mean?", [["7"], []]),
+    ],
+)
+def test_the_words_that_differ_are_found(a, b, spans):
+    assert [[span.written for span in side] for side in aligned(a, b).spans] == spans
+
+
+PIECES = "1 2.50 007 - $ ° k pm : mdegC dB kg 斤 亿 点 三 二十 may second one ^ 😀 to how e9 ² ."
+
+
+@given(
+    *[st.lists(st.sampled_from([*PIECES.split(), " ", " "]), min_size=1, max_size=12).map("".join)]
+    * 2
+)
+def test_any_two_texts_can_be_compared_and_a_text_agrees_with_itself(a, b):
+    assert isinstance(find_conflict(aligned(a, b)), Conflict | None)
+    assert (find_conflict(aligned(a, a)), aligned(a, a).spans) == (None, ([], []))
 
 
 def test_a_detail_that_variants_vary_is_no_conflict():
-    variants = [read(f"send {amount} dollars to savings") for amount in (5, 20, 300)]
-    query = read("send 70 dollars to savings")
-    assert find_conflict(query, variants[0]).reason == "another number: 70, not 5"
-    assert find_conflict(query, variants[0], variants) is None
+    variants = [f"send {amount} dollars to savings" for amount in (5, 20, 300)]
+    query = "send 70 dollars to savings"
+    assert find_conflict(aligned(query, variants[0])).reason == "another number: 70, not 5"
+    assert find_conflict(aligned(query, variants[0], variants)) is None

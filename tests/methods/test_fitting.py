@@ -3,6 +3,7 @@ import pytest
 
 from samesay_methods import metrics
 from samesay_methods.calibration import Decisions, fit_threshold
+from samesay_methods.cosine_scale import STANDARD
 from samesay_methods.fusion import unit
 from samesay_methods.logistic import fit_logistic, fit_softmax, sigmoid
 from samesay_methods.vector_signals import VECTOR_SIGNALS, vector_signals
@@ -59,7 +60,7 @@ def test_a_copy_of_an_entry_takes_nothing_from_its_part(random):
     query, *others = unit(random.normal(size=(4, 16)))
 
     def part(vectors):
-        table, _ = vector_signals(query, vectors, np.arange(len(vectors) + 1))
+        table, _ = vector_signals(query, vectors, np.arange(len(vectors) + 1), *[(*STANDARD,)] * 2)
         signals = dict(zip(VECTOR_SIGNALS, table, strict=True))
         return signals["reconstruction"][0]
 

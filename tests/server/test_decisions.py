@@ -151,6 +151,48 @@ def test_an_entry_with_no_rival_matches_only_what_says_the_same(make_collection,
     assert reworded.decision == "match"
 
 
+SMALL_TALK = [
+    "hello",
+    "thanks a lot!",
+    "good evening",
+    "ok bye",
+    "你好",
+    "谢谢啦",
+    "在不在",
+    "好的",
+]
+CAMPUS = [
+    "学校好不好？",
+    "食堂在哪里？",
+    "怎么向老师表示感谢？",
+    "How do I write a thank-you letter?",
+]
+
+
+@pytest.mark.parametrize("count", [1, 2, 4])
+def test_small_talk_matches_no_ordinary_entry(make_collection, method, count):
+    results = make_collection(*CAMPUS[:count]).match_many(SMALL_TALK, method=method)
+    assert "match" not in [result.decision for result in results]
+
+
+def test_small_talk_matches_an_entry_that_is_small_talk(make_collection):
+    collection = make_collection(*CAMPUS, "Hello there", "谢谢你")
+    for text, entry_id in (("hello", "4"), ("谢谢", "5")):
+        result = collection.match(text)
+        assert (result.decision, result.hits[0].id) == ("match", entry_id)
+
+
+@pytest.mark.parametrize("encoder", ["embedding", "embedding-multilingual", "embedding-en"])
+def test_decisions_hold_whatever_the_encoders_scale_of_cosines(make_collection, encoder):
+    texts = "How do I reset my password?", "When do you open?", "How can I reset my password"
+    for entries in (texts[:1], texts[:2]):
+        collection = make_collection(*entries, encoder=encoder)
+        assert {own.decision for own in collection.match_many(UNRELATED[:4])} == {"none"}
+        assert collection.match("I need to reset my password").decision == "match"
+    collection = make_collection(*texts, "How do I choose a strong password?", encoder=encoder)
+    assert [group.ids for group in collection.duplicates()] == [["0", "2"]]
+
+
 JOINED = [["cancel", "stop"], ["pause", "stop"]]
 PLANS = [
     {"id": "cancel", "text": "cancel my plan", "answer": "It ends today."},

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from samesay_methods.reference import Reference
 from samesay_models.bert import run_bert
 from samesay_models.bundle import TOKENS_TO_A_BERT_TOKEN, Graph
 from samesay_models.relstm import run_relstm
@@ -21,7 +22,7 @@ from samesay_workers import tasks
 from samesay_workers.device import DeviceSession
 from samesay_workers.errors import WorkerError
 from samesay_workers.loaded_views import LoadedViews
-from samesay_workers.protocol import AskForHelp, FetchRows, Link, WorkerSettings
+from samesay_workers.protocol import AskForHelp, FetchReference, FetchRows, Link, WorkerSettings
 from samesay_workers.resources import model_files, word_table
 
 _RUNNERS = {"bert": run_bert, "relstm": run_relstm}
@@ -39,6 +40,7 @@ class Context:
             self.redis = RedisCache(settings.redis)
         self._cache = Cache(settings.cache_bytes, self.redis)
         self._settings, self._link = settings, link
+        self.reference = functools.cache(self._fetch_reference)
         self._session = functools.cache(self._open_session)
 
     def ask(self, question: object) -> Any:
@@ -69,6 +71,9 @@ class Context:
             raise
         except Exception as error:  # the runtime's errors share no base class
             raise WorkerError(f"the model could not be run: {error}") from None
+
+    def _fetch_reference(self, encoder: Graph) -> Reference:
+        return Reference.of(*self.ask(FetchReference(encoder)))
 
     def _open_session(self, graph: Graph) -> Any:
         if self._settings.device_socket:

@@ -50,6 +50,7 @@ def _match(
             view = context.views.get(name)
             tuned = view.head.settings.weights(method.name) if task.is_tuned else None
             weights = tuned or defaults()[method.name]
+            view = view.measured(context.reference(task.encoder), weights.is_standardised)
             searches[key] = Search(view, view.allowed(where), weights, top_k, key[2])
         asked.append(Asked(searches[key], text))
 
@@ -125,8 +126,15 @@ def _encode(context: Context, task: tasks.Encode, texts: Sequence[str]) -> list[
 def _tune(context: Context, task: tasks.Tune) -> object:
     pair_model = context.model(task.pair_model) if task.pair_model else None
     models = Models(context.model(task.encoder), pair_model, None, NO_CACHE)
-    view = context.views.get(task.revision)
+    view = context.views.get(task.revision).measured(context.reference(task.encoder))
     return tune(view, task.queries, models, task.is_stock_encoder)
+
+
+def _find_duplicates(context: Context, task: tasks.FindDuplicates) -> object:
+    view = context.views.get(task.revision).measured(context.reference(task.encoder))
+    return find_duplicates(
+        view, task.threshold, context.model(task.encoder), 1 + context.spare_workers
+    )
 
 
 def _write_word_table(context: Context, task: tasks.WriteWordTable) -> None:
@@ -156,7 +164,7 @@ HANDLERS: dict[type, Handler] = {
     tasks.Tune: _once(_tune),
     tasks.WriteWordTable: _once(_write_word_table),
     tasks.FindMisread: _once(lambda c, t: find_misread(c.views.get(t.revision), *t[1:])),
-    tasks.FindDuplicates: _once(lambda c, t: find_duplicates(c.views.get(t.revision), t.threshold)),
+    tasks.FindDuplicates: _once(_find_duplicates),
     tasks.CheckTuning: _once(lambda c, t: is_usable(c.views.get(t.revision), t.tuning)),
     tasks.SplitSentences: _once(lambda _, t: list(islice(sentence_spans(t.document), t.most))),
     tasks.FromJson: _once(lambda _, task: wire.from_json(*task)),

@@ -29,7 +29,8 @@ def index(context: Context, task: tasks.Index) -> tuple[StoredSegment, bool]:
     deletions = segment.NO_DELETIONS
     if task.previous and task.removed:
         deletions = context.views.get(task.previous).deletions(task.removed)
-    new = segment.indexed(itertools.chain([task.rows], context.more_rows()))
+    parts = itertools.chain([task.rows], context.more_rows())
+    new = segment.indexed(parts, task.head.settings.search_answers)
     if not task.previous:
         return _stored_snapshot([new], task.head, task.file), True
     new = new._replace(deletions=deletions)

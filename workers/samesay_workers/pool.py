@@ -9,10 +9,18 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
+from samesay_models.bundle import Graph
 from samesay_search.tally import Tally
 from samesay_workers.batching import DEATHS_TO_FAIL, Batch, BatchQueue, Job, too_many_deaths
 from samesay_workers.errors import NoWorkerError, WorkerDiedError
-from samesay_workers.protocol import AskForHelp, Done, FetchRevision, Work, WorkerSettings
+from samesay_workers.protocol import (
+    AskForHelp,
+    Done,
+    FetchReference,
+    FetchRevision,
+    Work,
+    WorkerSettings,
+)
 from samesay_workers.remote import Remote, Template
 from samesay_workers.revisions import Revision
 
@@ -41,6 +49,7 @@ class Pool:
         self.on_gpu = bool(settings[0].device_socket)
         self.restarts = 0
         self.on_hang: list[Callable[[], object]] = []
+        self.references: dict[Graph, object] = {}  # what `FetchReference` gives
         self._revisions = WeakValueDictionary[int, Revision]()  # by serial
         self._template, self._budget = template, budget
         self._background = settings[0]._replace(is_background=True)
@@ -149,8 +158,8 @@ class Pool:
         try:
             remote.send(work)
             while type(message := await remote.receive()) is not Done:
-                if type(message) is FetchRevision:
-                    remote.send(self._revision(message))
+                if isinstance(message, FetchRevision | FetchReference):
+                    remote.send(self._fetched(message))
                 elif type(message) is AskForHelp:
                     remote.send(await self._help(message, not self._queue.has_recent_queries))
                 else:
@@ -171,8 +180,8 @@ class Pool:
         worker.remote.send(Work(batch.task, batch.items, spare_workers))
 
     def _on_message(self, worker: _Worker, message: Any) -> None:
-        if type(message) is FetchRevision:
-            worker.remote.send(self._revision(message))
+        if isinstance(message, FetchRevision | FetchReference):
+            worker.remote.send(self._fetched(message))
         elif type(message) is AskForHelp:
             self._tasks.add(helping := asyncio.create_task(self._send_help(worker, message)))
             helping.add_done_callback(self._tasks.discard)
@@ -194,7 +203,9 @@ class Pool:
         self._seconds = _DECAY * self._seconds + min(seconds, 4 * cost * self._seconds / self._cost)
         self._cost = _DECAY * self._cost + cost
 
-    def _revision(self, asked: FetchRevision) -> object:
+    def _fetched(self, asked: FetchRevision | FetchReference) -> object:
+        if isinstance(asked, FetchReference):
+            return self.references[asked.encoder]
         revision = self._revisions.get(asked.serial)
         return revision and revision.after(asked.snapshot_id, asked.segment_count)
 

@@ -8,6 +8,8 @@ import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from samesay_models.bundle import Graph
+
 HEADER = struct.Struct("!Q")
 
 
@@ -46,6 +48,12 @@ class FetchRevision(NamedTuple):
     serial: int
     snapshot_id: int  # the worker has this snapshot,
     segment_count: int  # with so many segments in all
+
+
+class FetchReference(NamedTuple):
+    """For an encoder's vectors of the reference texts: as queries, and as documents."""
+
+    encoder: Graph
 
 
 class FetchRows(NamedTuple):

@@ -4,7 +4,6 @@ import functools
 from pathlib import Path
 from typing import NamedTuple
 
-from samesay_methods.word_weights import general_idf
 from samesay_models.bundle import MANIFEST, TOKENIZER, Bundle, Graph, Manifest
 from samesay_models.tokens import TokenReader
 from samesay_models.words import WordReader
@@ -39,5 +38,4 @@ def model_files(folder: str) -> ModelFiles:
 
 @functools.cache
 def word_table(folder: Path) -> WordTable:
-    general_idf("warm")  # loads the table of frequencies that goes with it
     return WordTable(folder)

@@ -123,7 +123,8 @@ class FindMisread(NamedTuple):
 
 class FindDuplicates(NamedTuple):
     revision: RevisionName
-    threshold: float
+    encoder: Graph
+    threshold: float | None  # a raw cosine, or None for the default
 
 
 class Tune(NamedTuple):

@@ -26,6 +26,9 @@ def configure(
         Path | None, Option(metavar="FILE", help="A group a line, with commas between.")
     ] = None,
     stop_words: Annotated[Path | None, Option(metavar="FILE", help="A word a line.")] = None,
+    search_answers: Annotated[
+        bool | None, Option(help="Search the answers when no question is a match.")
+    ] = None,
     encoder: Annotated[
         str | None, Option(metavar="NAME", help='A registered encoder, or "" for the default.')
     ] = None,
@@ -45,6 +48,7 @@ def configure(
         "terms": terms and _lines(terms, encoding),
         "synonyms": synonyms and _groups(synonyms, encoding),
         "stop_words": stop_words and _lines(stop_words, encoding),
+        "search_answers": search_answers,
         "encoder": encoder,
         "pair_model": pair_model,
         "tuned": False if untune else None,

@@ -12,7 +12,7 @@ from samesay_cli.output import JsonOption, plain, print_json, print_outcome
 def duplicates(
     collection: CollectionOption,
     threshold: Annotated[
-        float | None, Option(metavar="SCORE", help="From 0.5 to 1. [default: 0.93]")
+        float | None, Option(metavar="COSINE", help="From 0.5 to 1. The default suits the encoder.")
     ] = None,
     out: ResultsOption = None,
     as_json: JsonOption = False,

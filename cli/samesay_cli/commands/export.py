@@ -18,6 +18,12 @@ def export(
     source: Annotated[str, Argument(help="A checkpoint's folder, or its name on Hugging Face.")],
     out: OutOption,
     precision: PrecisionOption = "int8",
+    query_prefix: Annotated[
+        str | None, Option(metavar="TEXT", help='Put before queries, as e5\'s "query: ".')
+    ] = None,
+    document_prefix: Annotated[
+        str | None, Option(metavar="TEXT", help="Put before entries and ranked texts.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Turn a BERT, RoBERTa or XLM-R checkpoint into a bundle for `serve --model`."""
@@ -27,7 +33,8 @@ def export(
 
     show_export_progress()
     try:
-        manifest = write_bundle(source, out, precision).manifest
+        prefixes = query_prefix, document_prefix
+        manifest = write_bundle(source, out, precision, prefixes=prefixes).manifest
     except ExportError as error:
         raise samesay.InvalidArgumentError(str(error)) from error
     unit = "1 - cosine" if manifest.kind == "encoder" else "logits"

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import samesay
 from samesay.checks import check_choice, check_name
-from samesay_cli.changes import ImportPlan, with_kept_fields
+from samesay_cli.changes import ImportPlan, repeated_questions, with_kept_fields
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect, has_server
 from samesay_cli.consent import YesOption, confirm
 from samesay_cli.files.dumps import Dump, read_dump
@@ -53,6 +53,9 @@ def import_(
     report = _reading(source, entries)
     if not as_json:
         _show_reading(file, source, report)
+    if repeated := repeated_questions(entries):
+        report["same_question"] = repeated
+        print_notes(_note_on(repeated))
     is_offline = dry_run and not has_server(server, data)
     with nullcontext() if is_offline else connect(server, data, create=True) as client:
         language = language or (dump.language if dump else "")
@@ -85,6 +88,14 @@ def import_(
         print_json(report)
     else:
         _show_outcome(report, collection, time.monotonic() - start)
+
+
+def _note_on(repeated: list[list[str]]) -> list[str]:
+    shown = "; ".join(plain(", ".join(ids), 80) for ids in repeated[:_ROWS_SHOWN])
+    return [
+        f"Questions that have several entries with different answers: {len(repeated):,}. They get "
+        f"`unsure` unless a filter leaves one answer. Their ids: {shown}"
+    ]
 
 
 def _reading(source: Dump | Table, entries: list[samesay.Entry]) -> dict[str, Any]:

@@ -14,7 +14,15 @@ from samesay_cli.files.text import decoded, read_bytes
 
 _FORMAT = 1
 _MARK = "samesay_dump"
-_SETTINGS = "encoder", "pair_model", "precision", "terms", "synonyms", "stop_words"
+_SETTINGS = (
+    "encoder",
+    "pair_model",
+    "precision",
+    "terms",
+    "synonyms",
+    "stop_words",
+    "search_answers",
+)
 
 
 @dataclass(frozen=True)

@@ -161,11 +161,18 @@ def check_settings(given: Mapping[str, Any]) -> dict[str, Any]:
         "synonyms": lambda value, field: check_each(
             value, field, _check_group, limits.GLOSSARY_ITEMS
         ),
+        "search_answers": _check_flag,
         "tuned": _check_untuned,
     }
     for name in given:
         check_choice(name or " ", "the name of a setting", list(checks))
     return {name: checks[name](value, name) for name, value in given.items() if value is not None}
+
+
+def _check_flag(value: object, field: str) -> bool:
+    if not isinstance(value, bool):
+        raise InvalidArgumentError(f"{field} must be true or false")
+    return value
 
 
 def _check_words(values: object, field: str, limit: int = limits.GLOSSARY_ITEMS) -> list[str]:

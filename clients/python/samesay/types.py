@@ -103,6 +103,7 @@ class CollectionInfo:
     stop_words: list[str]
     tuned: bool
     switch: SwitchInfo | None
+    search_answers: bool = True
 
 
 @dataclass(frozen=True, slots=True)

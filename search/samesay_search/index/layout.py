@@ -32,7 +32,8 @@ def laid_out(segment: Segment, with_spare_rows: bool) -> Iterator[Buffer]:
     """
     columns = (
         *(segment.keys, segment.starts, segment.slots, segment.is_chinese),
-        *(segment.levels, segment.scales, segment.words.lengths, segment.characters.lengths),
+        *(segment.levels, segment.scales),
+        *(own.lengths for own in (segment.words, segment.characters, segment.answers)),
     )
     spare_rows = min(len(segment.slots), _MOST_SPARE_ROWS) if with_spare_rows else 0
     table, pieces, offset = [], list[Buffer](), 0

@@ -13,11 +13,12 @@ import orjson
 
 from samesay.types import Entry
 from samesay_methods.fusion import Vectors
-from samesay_methods.glossary import Phrasing
+from samesay_methods.glossary import Phrasing, clean
 from samesay_methods.memo import memoised_if_short
 from samesay_methods.normalise import exact_form, has_han
 from samesay_methods.repair import lookup_keys, repairable_words
-from samesay_methods.segment import grams, stem
+from samesay_methods.segment import grams, stem, stems_and_pairs
+from samesay_methods.word_lists import STOP_WORDS
 from samesay_search.index.bm25 import Documents
 from samesay_search.index.columns import Strings, offsets_of
 from samesay_search.index.filters import metadata_terms
@@ -34,10 +35,11 @@ class Deletions(NamedTuple):
     keys: Indices
     words: Documents
     characters: Documents
+    answers: Documents
 
     @classmethod
-    def of(cls, keys: Indices, phrasings: Sequence[Phrasing]) -> Deletions:
-        return cls(keys, *_documents(phrasings))
+    def of(cls, keys: Indices, phrasings: Sequence[Phrasing], answers: Sequence[str]) -> Deletions:
+        return cls(keys, *_documents(phrasings, answers))
 
 
 class Segment(NamedTuple):
@@ -52,6 +54,7 @@ class Segment(NamedTuple):
     signs: Signs
     words: Documents
     characters: Documents
+    answers: Documents  # each in its entry's first row
     exact: Run
     metadata: Run
     vocabulary: Strings  # the words that a typo may be read as
@@ -59,12 +62,21 @@ class Segment(NamedTuple):
     deletions: Deletions
 
 
-def _documents(phrasings: Sequence[Phrasing]) -> tuple[Documents, Documents]:
-    words = Documents.of([phrasing.words for phrasing in phrasings])
-    return words, Documents.of([grams(phrasing.text) for phrasing in phrasings])
+def _documents(
+    phrasings: Sequence[Phrasing], answers: Sequence[str]
+) -> tuple[Documents, Documents, Documents]:
+    return (
+        Documents.of([phrasing.words for phrasing in phrasings]),
+        Documents.of([grams(phrasing.text) for phrasing in phrasings]),
+        Documents.of([answer_terms(clean(answer)) if answer else () for answer in answers]),
+    )
 
 
-NO_DELETIONS = Deletions.of(np.empty(0, np.int64), [])
+def answer_terms(cleaned: str) -> list[str]:
+    return [term for term in stems_and_pairs(cleaned) if term not in STOP_WORDS]
+
+
+NO_DELETIONS = Deletions.of(np.empty(0, np.int64), [], [])
 
 
 @memoised_if_short(2_048, longest=1_000)
@@ -78,18 +90,24 @@ def read_phrasing(record: bytes) -> Phrasing:
     return Phrasing(text, tuple(words))
 
 
-def indexed(parts: Iterable[Sequence[StoredRow]]) -> Segment:
+def indexed(parts: Iterable[Sequence[StoredRow]], with_answers: bool = True) -> Segment:
     """Of rows from the store, oldest first. They come in parts, so few are decoded at a time."""
     known_words: set[str] = set()
-    return joined([_indexed_part(rows, known_words) for rows in parts if rows] or [EMPTY])
+    segments = [_indexed_part(rows, known_words, with_answers) for rows in parts if rows]
+    return joined(segments or [EMPTY])
 
 
-def _indexed_part(rows: Sequence[StoredRow], known_words: set[str]) -> Segment:
+def _indexed_part(rows: Sequence[StoredRow], known_words: set[str], with_answers: bool) -> Segment:
     added = [PreparedEntry.of_row(row) for row in rows]
     entries = [item.entry for item in added]
     phrasings = [phrasing for item in added for phrasing in item.phrasings]
     sizes = np.array([len(item.phrasings) for item in added], np.int64)
     slots = np.arange(len(added)).repeat(sizes)
+    answers = [
+        text
+        for e in entries
+        for text in (e.answer if with_answers else "", *[""] * len(e.variants))
+    ]
     metadata = [metadata_terms(entry.metadata) for entry in entries]
     vocabulary = sorted(set().union(*map(repairable_words, phrasings)) - known_words)
     known_words.update(vocabulary)
@@ -105,7 +123,7 @@ def _indexed_part(rows: Sequence[StoredRow], known_words: set[str]) -> Segment:
         np.array([has_han(phrasing.text) for phrasing in phrasings], np.bool_),
         *quantised(vectors),
         NO_SIGNS,
-        *_documents(phrasings),
+        *_documents(phrasings, answers),
         exact=run_of([[exact_form(phrasing.text)] for phrasing in phrasings]),
         metadata=run_of([metadata[slot] for slot in slots.tolist()]),
         vocabulary=Strings.of([word.encode() for word in vocabulary]),
@@ -114,7 +132,7 @@ def _indexed_part(rows: Sequence[StoredRow], known_words: set[str]) -> Segment:
     )
 
 
-EMPTY = _indexed_part([], set())
+EMPTY = _indexed_part([], set(), False)
 
 
 def joined(segments: Sequence[Segment]) -> Segment:
@@ -137,6 +155,7 @@ def joined(segments: Sequence[Segment]) -> Segment:
         signs=NO_SIGNS,
         words=Documents.joined([own.words for own in segments]),
         characters=Documents.joined([own.characters for own in segments]),
+        answers=Documents.joined([own.answers for own in segments]),
         exact=joined_runs([own.exact for own in segments], row_counts),
         metadata=joined_runs([own.metadata for own in segments], row_counts),
         vocabulary=Strings.joined([own.vocabulary for own in segments]),
@@ -149,8 +168,8 @@ def joined(segments: Sequence[Segment]) -> Segment:
 
 def joined_changes(segments: Sequence[Segment]) -> Segment:
     """One segment that has the effect of all these."""
-    keys, words, characters = zip(*(segment.deletions for segment in segments), strict=True)
-    deletions = Deletions(np.concatenate(keys), *map(Documents.joined, (words, characters)))
+    keys, *documents = zip(*(segment.deletions for segment in segments), strict=True)
+    deletions = Deletions(np.concatenate(keys), *map(Documents.joined, documents))
     return joined(segments)._replace(deletions=deletions)
 
 
@@ -167,9 +186,9 @@ def snapshot_of(segments: Sequence[Segment]) -> Segment:
 
 def _kept_slots(segment: Segment, is_kept: Mask) -> Segment:
     rows, sizes = is_kept[segment.slots], np.diff(segment.starts)[is_kept]
-    words, characters = (
+    words, characters, answers = (
         Documents(kept_rows(own.postings, rows), own.lengths[rows])
-        for own in (segment.words, segment.characters)
+        for own in (segment.words, segment.characters, segment.answers)
     )
     return segment._replace(
         keys=segment.keys[is_kept],
@@ -182,6 +201,7 @@ def _kept_slots(segment: Segment, is_kept: Mask) -> Segment:
         scales=segment.scales[rows],
         words=words,
         characters=characters,
+        answers=answers,
         exact=kept_rows(segment.exact, rows),
         metadata=kept_rows(segment.metadata, rows),
     )

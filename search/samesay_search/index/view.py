@@ -5,16 +5,18 @@ and settings.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from samesay import limits
 from samesay.types import Entry
+from samesay_methods.cosine_scale import CosineScale
 from samesay_methods.fusion import Vectors
 from samesay_methods.glossary import Glossary, Phrasing
-from samesay_methods.normalise import exact_form
+from samesay_methods.normalise import exact_form, has_han
+from samesay_methods.reference import UNMEASURED, Reference
 from samesay_search.index.bm25 import Bm25Index
 from samesay_search.index.columns import Records, appended
 from samesay_search.index.filters import filtered
@@ -44,10 +46,12 @@ class View:
     vectors: VectorIndex
     words: Bm25Index
     characters: Bm25Index
+    answers: Bm25Index
     exact: Postings
     metadata: Postings
     vocabulary: Records[str]
     lookup: Postings
+    reference: Reference = UNMEASURED  # of the collection's encoder
 
     @classmethod
     def of(cls, head: Head, snapshot: Segment) -> View:
@@ -65,6 +69,7 @@ class View:
             vectors=VectorIndex(snapshot.levels, snapshot.scales, snapshot.signs),
             words=Bm25Index.of(snapshot.words),
             characters=Bm25Index.of(snapshot.characters),
+            answers=Bm25Index.of(snapshot.answers),
             exact=Postings.of(snapshot.exact),
             metadata=Postings.of(snapshot.metadata),
             vocabulary=Records(bytes.decode, [snapshot.vocabulary]),
@@ -88,6 +93,7 @@ class View:
             vectors=self.vectors.extended(segment.levels, segment.scales),
             words=self.words.advanced(segment.words, deleted.words),
             characters=self.characters.advanced(segment.characters, deleted.characters),
+            answers=self.answers.advanced(segment.answers, deleted.answers),
             exact=self.exact.extended(segment.exact, row_count),
             metadata=self.metadata.extended(segment.metadata, row_count),
             vocabulary=self.vocabulary.extended(segment.vocabulary),
@@ -97,12 +103,19 @@ class View:
             view.live[view.rows_of(view.keys.searchsorted(deleted.keys))] = False
         return view
 
+    def measured(self, reference: Reference, is_standardised: bool = True) -> View:
+        """With the reference of its encoder. Unless `is_standardised`, cosines stay raw."""
+        return replace(self, reference=replace(reference, is_applied=is_standardised))
+
     def deletions(self, keys: Sequence[int]) -> Deletions:
         """For the next segment. Keys that came and went since this view are passed over."""
         newest = self.keys.item(-1) if len(self.keys) else 0
         known = np.array([key for key in keys if key <= newest], np.int64)
         rows = self.rows_of(self.keys.searchsorted(known)).tolist()
-        return Deletions.of(known, [self.phrasings[row] for row in rows])
+        firsts = set(self.starts[self.slots[rows]].tolist())
+        is_on = self.head.settings.search_answers
+        answers = [self.entry(row).answer if is_on and row in firsts else "" for row in rows]
+        return Deletions.of(known, [self.phrasings[row] for row in rows], answers)
 
     @property
     def has_variants(self) -> bool:
@@ -131,11 +144,13 @@ class View:
     def entry(self, row: int) -> Entry:
         return self.entries[self.slots.item(row)]
 
-    def siblings(self, row: int, allowed: Mask) -> list[Phrasing]:
-        """All the phrasings of a row's entry."""
+    def sibling_rows(self, row: int, allowed: Mask) -> list[int]:
+        """All the rows of a row's entry."""
         slot = self.slots.item(row)
-        rows = range(self.starts.item(slot), self.starts.item(slot + 1))
-        return [self.phrasings[row] for row in rows if allowed.item(row)]
+        return list(filter(allowed.item, range(self.starts.item(slot), self.starts.item(slot + 1))))
+
+    def siblings(self, row: int, allowed: Mask) -> list[Phrasing]:
+        return [self.phrasings[own] for own in self.sibling_rows(row, allowed)]
 
     def same_wording(self, row: int, other: int) -> bool:
         return exact_form(self.phrasings[row].text) == exact_form(self.phrasings[other].text)
@@ -160,6 +175,26 @@ class View:
     def nearest(self, vector: Vectors, count: int, allowed: Mask) -> TopK:
         """The best row of each of the `count` entries nearest to a vector."""
         return self.vectors.nearest(vector, count, allowed, self.slots)
+
+    def query_scale(self, text: str, row: int) -> CosineScale:
+        return self.reference.query_scale(has_han(text), self.is_chinese.item(row))
+
+    def stored_scale(self, row: int, other: int) -> CosineScale:
+        return self.reference.stored_scale(self.is_chinese.item(row), self.is_chinese.item(other))
+
+    def cosine_with(self, text: str, vector: Vectors, row: int) -> float:
+        """A query's standard cosine with a row, whatever the weights were tuned on."""
+        scale = self.reference.query_scales[has_han(text), self.is_chinese.item(row)]
+        return scale.standard(float(self.vectors.vectors(np.array([row]))[0] @ vector))
+
+    def standard_cosine(self, row: int, other: int) -> float:
+        return self.stored_scale(row, other).standard(self.vectors.cosine(row, other))
+
+    def entry_count(self, allowed: Mask) -> float:
+        """About how many entries a filter leaves."""
+        if allowed is self.live:
+            return self.head.entry_count
+        return self.head.entry_count * np.count_nonzero(allowed) / max(self.words.row_count, 1)
 
     def firsts_of_entries(self, rows: Sequence[int]) -> list[int]:
         """The places in `rows` at which each entry first comes, in order."""

@@ -33,8 +33,8 @@ def _all_signals(models: Models, queries: Sequence[Query]) -> None:
 
 
 def _vectors(models: Models, queries: Sequence[Query]) -> None:
-    for query, _, nearest in _nearest(models, queries):
-        query.candidates = recall.by_vector(nearest)
+    for query, vector, nearest in _nearest(models, queries):
+        query.candidates = recall.by_vector(query.search.view, query.phrasing, vector, nearest)
 
 
 def _nearest(

@@ -9,7 +9,11 @@ class Method(NamedTuple):
     scorer: Literal["pair_model", "ssf"] | None = None  # it scores every candidate again
     repairs_queries: bool = False  # it mends slips, and finds the question in a story
     settles_close_calls: bool = False  # by contradictions, and with a pair model if one is chosen
-    excuses_synonyms: bool = False  # by asking the encoder about two words that differ
+    searches_answers: bool = False  # where no question is a match
+
+    @property
+    def has_vectors(self) -> bool:
+        return self.recall in ("all_signals", "vectors")
 
     @property
     def takes_model(self) -> bool:
@@ -17,10 +21,14 @@ class Method(NamedTuple):
 
 
 AUTO = Method(
-    "auto", "all_signals", repairs_queries=True, settles_close_calls=True, excuses_synonyms=True
+    "auto",
+    "all_signals",
+    repairs_queries=True,
+    settles_close_calls=True,
+    searches_answers=True,
 )
 BM25 = Method("bm25", "entries_by_words")
-EMBEDDING = Method("embedding", "vectors", excuses_synonyms=True)
+EMBEDDING = Method("embedding", "vectors")
 SOTM = Method("sotm", "phrasings_by_words", scorer="pair_model")
 SSF = Method("ssf", "phrasings_by_words", scorer="ssf")
 

@@ -1,23 +1,54 @@
 """The steps of a Match, from a batch of texts to their decisions."""
 
 from collections.abc import Sequence
-
-import numpy as np
+from dataclasses import replace
 
 from samesay_methods.glossary import Phrasing
-from samesay_methods.sameness import are_synonyms
+from samesay_methods.verifying.alignment import text_of
 from samesay_search.matching import verdict
+from samesay_search.matching.answers import with_answers
 from samesay_search.matching.candidates import find_candidates
 from samesay_search.matching.conclusion import Conclusion
+from samesay_search.matching.defaults import defaults
 from samesay_search.matching.methods import Method
 from samesay_search.matching.query import Asked, Models, Query
-from samesay_search.matching.ranking import Ranking
+from samesay_search.matching.ranking import CLOSE_CANDIDATES, Ranking
 from samesay_search.matching.reading import Reading, readings
+from samesay_search.matching.verifying import Claim, verified
 from samesay_search.model import Model
 from samesay_search.tally import Stopwatch
 
+_WORTH_QUOTING = 0.3  # less than other hits need, since a person can judge a quote at a glance
+
 
 def match(method: Method, models: Models, asked: Sequence[Asked]) -> list[Conclusion]:
+    queries, conclusions = by_questions(method, models, asked)
+    places = [
+        place
+        for place, (search, _) in enumerate(asked if method.searches_answers else ())
+        if conclusions[place].decision != "match" and search.view.answers.total_length
+    ]
+    if not places:
+        return conclusions
+    watch = Stopwatch()
+    weights = [asked[n].search.weights.answers or defaults()[method.name].answers for n in places]
+    found = with_answers([queries[place] for place in places], weights, models.encoder)
+    for place, hits in zip(places, found, strict=True):
+        if hits:
+            (search, text), old = asked[place], conclusions[place]
+            query = replace(queries[place], hits=hits)
+            new = _conclude(asked[place], search.view.glossary.read(text), query)
+            is_offered = (old.decision, new.decision) != ("none", "none")
+            is_offered |= hits[0] is not queries[place].hits[0] and hits[0].score >= _WORTH_QUOTING
+            conclusions[place] = new._replace(decision="unsure" if is_offered else "none")
+    watch.ended("answers")
+    return conclusions
+
+
+def by_questions(
+    method: Method, models: Models, asked: Sequence[Asked]
+) -> tuple[list[Query], list[Conclusion]]:
+    """For each text: its whole reading, with the hits of all its readings, and its conclusion."""
     watch = Stopwatch()
     typed = [search.view.glossary.read(text) for search, text in asked]
     by_text = [_read(method, *own) for own in zip(asked, typed, strict=True)]
@@ -35,26 +66,37 @@ def match(method: Method, models: Models, asked: Sequence[Asked]) -> list[Conclu
 
     for query in queries:
         _calibrate(query)
-    if method.excuses_synonyms:
-        _excuse_synonyms(queries, models.encoder)
-    conclusions = list(map(_conclude, asked, typed, by_text, strict=True))
+    _verify(queries, models.encoder)
+    for whole, *question in by_text:
+        if question:
+            whole.hits = verdict.merged(whole.search.view, whole.hits, question[0].hits)
+    wholes = [whole for whole, *_ in by_text]
+    conclusions = list(map(_conclude, asked, typed, wholes, strict=True))
     watch.ended("decide")
-    return conclusions
+    return wholes, conclusions
 
 
 def _read(method: Method, asked: Asked, typed: Phrasing) -> list[Query]:
     view, allowed, *_ = asked.search
-    found = readings(view, typed, allowed) if method.repairs_queries else [Reading(typed)]
+    found = (
+        readings(view, typed, allowed, asked.text) if method.repairs_queries else [Reading(typed)]
+    )
     # Hits change places where two readings are merged, and where synonyms are told apart.
     may_be_reordered = len(found) > 1 or bool(view.glossary.synonyms_in(asked.text))
-    return [Query(asked.search, phrasing, notes, may_be_reordered) for phrasing, notes in found]
+    return [
+        Query(
+            asked.search, phrasing, notes, may_be_reordered, phrasing.text if notes else asked.text
+        )
+        for phrasing, notes in found
+    ]
 
 
 def _rank(method: Method, query: Query) -> None:
     view, allowed, weights, *_ = query.search
     if query.candidates.rows:
+        text = text_of(query.written, query.phrasing, view.glossary)
         query.ranking = Ranking.of(
-            view, query.phrasing, allowed, query.candidates, weights.fusion, method
+            view, text, allowed, query.candidates, weights.fusion, method, {}
         )
 
 
@@ -71,42 +113,37 @@ def _settle_close_calls(queries: Sequence[Query], pair_model: Model) -> None:
 
 
 def _calibrate(query: Query) -> None:
-    count = None if query.may_be_reordered else max(query.search.top_k, 2)
+    count = None if query.may_be_reordered else max(query.search.top_k, CLOSE_CANDIDATES)
     if query.ranking:
         calibration = query.search.weights.calibration
         query.hits = verdict.scored(query.ranking, calibration, query.notes, count)
 
 
-def _excuse_synonyms(queries: Sequence[Query], encoder: Model) -> None:
-    """Where only another word stands in the way of a match, asks the encoder about it."""
-    doubts = [
-        (query, place, conflict)
-        for query in queries
-        for place, hit in enumerate(query.hits[:2])
-        if hit.is_held_back and (conflict := hit.conflict) and conflict.may_be_synonym
-    ]
-    if not doubts:
-        return
-    vectors, _ = encoder.embed([word for *_, own in doubts for word in own.words], "query")
-    for number, (query, place, (kind, _reason, pair)) in enumerate(doubts):
-        cosine = float(np.dot(*vectors[2 * number : 2 * number + 2]))
-        are_terms = all(map(query.search.view.glossary.is_term, pair))
-        if are_synonyms(*pair, cosine, kind == "subject") and not are_terms:
-            query.hits[place] = query.hits[place]._replace(conflict=None)
+def _verify(queries: Sequence[Query], encoder: Model) -> None:
+    """Of the hits that would be a match, holds back those whose differences may matter."""
+    places, claims = [], []
+    for query in queries:
+        view, _, weights, *_ = query.search
+        leaders = query.hits if query.may_be_reordered else query.hits[:CLOSE_CANDIDATES]
+        for place, hit in enumerate(leaders):
+            least = weights.calibration.threshold(view.head.settings.precision, hit.density)
+            if query.ranking and hit.score >= least and not hit.conflict:
+                places.append((query, place))
+                claims.append(Claim(query.ranking, hit.row, query.truncated))
+    for (query, place), conflict in zip(places, verified(claims, encoder), strict=True):
+        query.hits[place] = query.hits[place]._replace(conflict=conflict)
 
 
-def _conclude(asked: Asked, typed: Phrasing, queries: Sequence[Query]) -> Conclusion:
-    whole, *question = queries
-    view, allowed, weights, top_k, _ = whole.search
-    hits = verdict.merged(view, whole.hits, question[0].hits) if question else whole.hits
+def _conclude(asked: Asked, typed: Phrasing, query: Query) -> Conclusion:
+    view, allowed, weights, top_k, _ = query.search
     return verdict.conclusion(
         view,
         asked.text,
         typed,
         allowed,
-        hits,
-        whole.candidates.spare,
+        query.hits,
+        query.candidates.spare,
         top_k,
         weights.calibration,
-        whole.truncated,
+        query.truncated,
     )

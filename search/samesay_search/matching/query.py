@@ -47,6 +47,7 @@ class Query:
     phrasing: Phrasing
     notes: tuple[str, ...] = ()
     may_be_reordered: bool = False  # so any candidate may end up among the hits
+    written: str = ""  # as it was typed, where that is what `phrasing` reads
     candidates: Candidates = NO_CANDIDATES
     truncated: bool = False
     ranking: Ranking | None = None

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 
 from samesay_methods.calibration import unrelated_signals
-from samesay_methods.conflicts import Conflict
 from samesay_methods.fusion import Fusion
-from samesay_methods.glossary import Phrasing
 from samesay_methods.sameness import DEFAULT_SAMENESS
+from samesay_methods.verifying.alignment import Alignment, Text
+from samesay_methods.verifying.conflicts import Conflict, find_conflict
 from samesay_search.index.top_k import Mask
 from samesay_search.index.view import View
-from samesay_search.matching.comparing import conflict_with, sameness_of
+from samesay_search.matching.comparing import aligned, conflict_with, sameness_of, stored_text
 from samesay_search.matching.methods import Method
 from samesay_search.matching.recall import Candidates
 
 CLOSE_CANDIDATES = 3
+_ENOUGH_RIVALS = 5
 _MOST_PAIRS = 8
 _SWAP_REACH = 2.5
 _TWIN_REACH = 4.0
@@ -25,14 +26,15 @@ class Ranking:
     def __init__(
         self,
         view: View,
-        query: Phrasing,
+        text: Text,
         allowed: Mask,
         candidates: Candidates,
         logits: Sequence[float],
         fusion: Fusion,
         conflicts: dict[int, Conflict | None],
     ) -> None:
-        self.view, self.query, self.allowed, self.candidates = view, query, allowed, candidates
+        self.view, self.text, self.allowed, self.candidates = view, text, allowed, candidates
+        self.query, self._alignments = text.phrasing, dict[int, Alignment]()
         self.conflicts = conflicts  # by row, for those that have been checked
         self._by_number, self._fusion = logits, fusion
         self.numbers = sorted(range(len(logits)), key=logits.__getitem__, reverse=True)
@@ -44,22 +46,24 @@ class Ranking:
     def of(
         cls,
         view: View,
-        query: Phrasing,
+        text: Text,
         allowed: Mask,
         candidates: Candidates,
         fusion: Fusion,
         method: Method,
+        conflicts: dict[int, Conflict | None],
     ) -> Ranking:
         logits = fusion.logits(candidates.names, candidates.signals, candidates.crowding)
-        ranking = cls(view, query, allowed, candidates, logits, fusion, {})
+        ranking = cls(view, text, allowed, candidates, logits, fusion, conflicts)
         return ranking._with_contradiction_settled() if method.settles_close_calls else ranking
 
     def rival_logits(self) -> list[float]:
-        """Where the first has no rival, an unrelated entry stands in: to be alone is no lead."""
-        if self.twins < len(self.logits):
-            return self.logits[self.twins :]
-        names = self.candidates.names
-        return self._fusion.logits(names, unrelated_signals(names), self.candidates.crowding)
+        """Where the first has few rivals, an unrelated entry joins them: to be alone is no lead."""
+        rivals, names = self.logits[self.twins :], self.candidates.names
+        if len(rivals) >= _ENOUGH_RIVALS:
+            return rivals
+        imagined = self._fusion.logits(names, unrelated_signals(names), self.candidates.crowding)
+        return rivals + imagined
 
     def close_pairs(self, reach: float) -> list[tuple[str, str]]:
         """What a pair model should score: nothing, unless the call is close."""
@@ -82,8 +86,13 @@ class Ranking:
     def conflict(self, place: int) -> Conflict | None:
         row = self.rows[place]
         if row not in self.conflicts:
-            self.conflicts[row] = conflict_with(self.view, self.query, row, self.allowed)
+            self.conflicts[row] = find_conflict(self.alignment(row))
         return self.conflicts[row]
+
+    def alignment(self, row: int) -> Alignment:
+        if row not in self._alignments:
+            self._alignments[row] = aligned(self.view, self.text, row, self.allowed)
+        return self._alignments[row]
 
     def are_copies(self, row: int, other: int) -> bool:
         first, second = self.view.entry(row), self.view.entry(other)
@@ -95,7 +104,7 @@ class Ranking:
             logits[self.numbers[place]] = logit
         return Ranking(
             self.view,
-            self.query,
+            self.text,
             self.allowed,
             self.candidates,
             logits,
@@ -106,14 +115,14 @@ class Ranking:
     def _with_contradiction_settled(self) -> Ranking:
         """If the first contradicts the query, and its own opposite is close behind, they swap."""
         conflict = self.conflict(0)
-        if conflict is None or conflict.may_be_synonym:
+        if conflict is None:
             return self
         first, *others = self.rows[:CLOSE_CANDIDATES]
         coverage, logits = self.candidates.signal("word_coverage")[self.numbers], self.logits
         for place, row in enumerate(others, 1):
             if logits[0] - logits[place] > _SWAP_REACH or coverage[place] < coverage[0]:
                 continue
-            between = conflict_with(self.view, self.view.phrasings[row], first, self.allowed)
+            between = conflict_with(self.view, stored_text(self.view, row), first, self.allowed)
             if between and between.kind == conflict.kind and not self.conflict(place):
                 return self._changed(
                     {0: min(logits[place], logits[0] - _SWAP_REACH), place: logits[0]}

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from samesay_methods.clauses import question_in
 from samesay_methods.glossary import Phrasing
 from samesay_methods.repair import repaired, repairs_of
+from samesay_methods.verifying.alignment import names_in
 from samesay_search.index.lexicon import AllowedWords
 from samesay_search.index.top_k import Mask
 from samesay_search.index.view import View
@@ -18,11 +19,11 @@ class Reading(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def readings(view: View, typed: Phrasing, allowed: Mask) -> list[Reading]:
+def readings(view: View, typed: Phrasing, allowed: Mask, written: str = "") -> list[Reading]:
     """The query with its slips mended. If it is a story, then also its question alone."""
     whole, lexicon = Reading(typed), AllowedWords(view, allowed)
     is_known = all(map(lexicon.count, typed.words))
-    if not is_known and (repairs := repairs_of(typed, lexicon)):
+    if not is_known and (repairs := repairs_of(typed, lexicon, names_in(written))):
         notes = [f'read "{typed.text[start:stop]}" as "{meant}"' for start, stop, meant in repairs]
         whole = Reading(view.glossary.read(repaired(typed.text, repairs)), tuple(notes))
     length = len(whole.phrasing.words)

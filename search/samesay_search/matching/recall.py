@@ -7,6 +7,7 @@ import numpy as np
 import orjson
 
 from samesay_methods.bm25 import MOST_SATURATION
+from samesay_methods.cosine_scale import STANDARD
 from samesay_methods.fusion import Vectors, crowding_at
 from samesay_methods.glossary import Phrasing
 from samesay_methods.logistic import Floats
@@ -24,6 +25,7 @@ from samesay_search.matching.signals import LEXICAL_SIGNALS, lexical_signals, ph
 DEPTH = 10
 """How many candidates each signal gives. It is fixed, so that `top_k` never changes a decision."""
 _MOST_KEYWORDS = 2
+_LEAST_CHINESE_CROWDING = 0.15  # encoders read Chinese less well, so its words count for more
 _SATURATION_AT_SCALE = 0.8  # a row seldom holds all the commoner terms, let alone many times
 _SIGNALS = VECTOR_SIGNALS + LEXICAL_SIGNALS
 _WHITENED = tuple(f"whitened_{name}" for name in VECTOR_SIGNALS)
@@ -36,6 +38,8 @@ class Candidates(NamedTuple):
     raw_scores: list[float] | None  # None where the fused sum is the raw score
     crowding: float
     spare: dict[int, float]  # rows and raw scores to fill `top_k`
+    vector: Vectors | None = None  # the query's, for a method that has one
+    nearness: Sequence[float] = ()  # the standard cosines of the nearest entries
 
     def signal(self, name: str) -> Floats:
         values: Floats = self.signals[self.names.index(name)]
@@ -94,11 +98,16 @@ def _by_bm25(rows: list[int], scores: Floats, full: float, spare: dict[int, floa
     return Candidates(rows, ("words",), scores[None] / full, raw_scores, crowding, spare)
 
 
-def by_vector(nearest: TopK) -> Candidates:
-    found, scores = nearest
-    rows, cosines = found.tolist(), [min(cosine, 1.0) for cosine in scores.tolist()]
-    best, spare = cosines[:DEPTH], dict(zip(rows, cosines, strict=True))
-    return Candidates(rows[:DEPTH], ("cosine",), np.array([best]), best, _crowding(best), spare)
+def by_vector(view: View, query: Phrasing, vector: Vectors, nearest: TopK) -> Candidates:
+    rows, cosines = nearest[0].tolist(), [min(cosine, 1.0) for cosine in nearest[1].tolist()]
+    if not rows:
+        return NO_CANDIDATES
+    best = list(map(view.query_scale(query.text, rows[0]).standard, cosines[:DEPTH]))
+    spare = dict(zip(rows, cosines, strict=True))
+    signals = np.array([best])
+    return Candidates(
+        rows[:DEPTH], ("cosine",), signals, cosines[:DEPTH], _crowding(best), spare, vector, best
+    )
 
 
 def by_all_signals(
@@ -125,7 +134,9 @@ def by_all_signals(
     )
 
     vectors = view.vectors.vectors(rows)
-    geometric, cosines = vector_signals(vector, vectors, edges)
+    first = nearest.item(0)
+    scale, stored_scale = view.query_scale(query.text, first), view.stored_scale(first, first)
+    geometric, cosines = vector_signals(vector, vectors, edges, (*scale,), (*stored_scale,))
     (word_scores, words_held), (gram_scores, grams_held) = (
         words.measure(rows),
         characters.measure(rows),
@@ -147,9 +158,14 @@ def by_all_signals(
     tables = [geometric, lexical]
     if whitening:
         names += _WHITENED
-        tables.append(vector_signals(whitening(vector), whitening(vectors), edges)[0])
-    crowding, spare = _crowding(nearness[:DEPTH].tolist()), dict.fromkeys(nearest.tolist(), 0.0)
-    return Candidates(closest.tolist(), names, np.concatenate(tables), None, crowding, spare)
+        plain = (*STANDARD,)
+        tables.append(vector_signals(whitening(vector), whitening(vectors), edges, plain, plain)[0])
+    best = list(map(scale.standard, nearness[:DEPTH].tolist()))
+    spare = dict.fromkeys(nearest.tolist(), 0.0)
+    signals = np.concatenate(tables)
+    least = _LEAST_CHINESE_CROWDING * (view.reference.is_applied and has_han(query.text))
+    crowding = max(_crowding(best), least)
+    return Candidates(closest.tolist(), names, signals, None, crowding, spare, vector, best)
 
 
 def _crowding(best_cosines: Sequence[float]) -> float:

@@ -5,11 +5,14 @@ from itertools import chain, takewhile
 from typing import NamedTuple
 
 from samesay_methods.calibration import DOUBTFUL, Calibration
-from samesay_methods.conflicts import Conflict
 from samesay_methods.glossary import Phrasing
 from samesay_methods.logistic import softmax
+from samesay_methods.normalise import exact_form
+from samesay_methods.verifying.alignment import text_of
+from samesay_methods.verifying.conflicts import Conflict
 from samesay_search.index.top_k import Mask
 from samesay_search.index.view import View
+from samesay_search.matching.comparing import MOST_COPIES, conflict_with, other_answer
 from samesay_search.matching.conclusion import Conclusion
 from samesay_search.matching.evidence import evidence_of, why_unreadable
 from samesay_search.matching.ranking import CLOSE_CANDIDATES, Ranking
@@ -51,7 +54,9 @@ def scored(
         row = ranking.rows[place]
         raw = ranking.logits[place] if raw_scores is None else raw_scores[ranking.numbers[place]]
         found.append(
-            ScoredRow(row, chance, raw, evidence["density"], ranking.conflicts.get(row), notes)
+            ScoredRow(
+                row, chance, raw, evidence[calibration.density], ranking.conflicts.get(row), notes
+            )
         )
     return found
 
@@ -82,14 +87,19 @@ def conclusion(
 ) -> Conclusion:
     """Entries with the query's very text come first. Spare rows, which score 0, come last."""
     by_slot: dict[int, ScoredRow] = {}
-    count = max(top_k, 2)
+    count = max(top_k, CLOSE_CANDIDATES)
     # Where the query has synonyms, any of the entries that tie for first may prove the best.
     has_synonyms = bool(view.glossary.synonyms_in(text))
-    if same := view.same_text(typed.text, allowed)[: None if has_synonyms else count]:
+    most = None if has_synonyms else count + MOST_COPIES
+    if same := view.same_text(typed.text, allowed)[:most]:
         raw_scores = {view.slots.item(item.row): item.raw_score for item in found}
-        for row in same:
+        own = text_of(text, typed, view.glossary)
+        for row in sorted(same, key=lambda row: exact_form(view.wording(row)) != exact_form(text)):
             slot = view.slots.item(row)
-            by_slot[slot] = ScoredRow(row, 1.0, raw_scores.get(slot, 0.0), notes=(_SAME_TEXT,))
+            # Reading a text drops its case and its superscripts, which a detail may rest on.
+            conflict = conflict_with(view, own, row, allowed) if own.details else None
+            notes = () if conflict else (_SAME_TEXT,)
+            by_slot[slot] = ScoredRow(row, 1.0, raw_scores.get(slot, 0.0), 0, conflict, notes)
     for item in chain(found, _spares(spare)):
         if len(by_slot) >= count and not (has_synonyms and item.score):
             break
@@ -99,7 +109,8 @@ def conclusion(
         return Conclusion("none", [], [], truncated)
     items, findings, ceiling = list(by_slot.values()), [], 1.0
     if has_synonyms:
-        items = _with_synonyms_told_apart(view, text, allowed, items)[:count]
+        items = _with_synonyms_told_apart(view, text, allowed, items)
+    items = _with_copies_told_apart(view, allowed, items)[:count]
     for item in items:
         ceiling = min(ceiling, DOUBTFUL if item.is_held_back else item.score)
         reasons = [item.conflict.reason, *item.notes] if item.conflict else list(item.notes)
@@ -109,6 +120,18 @@ def conclusion(
         view.head.settings.precision, best.score, runner_up, best.density, bool(best.conflict)
     )
     return Conclusion(decision, [item.row for item in items[:top_k]], findings[:top_k], truncated)
+
+
+def _with_copies_told_apart(view: View, allowed: Mask, items: list[ScoredRow]) -> list[ScoredRow]:
+    """Of the hits that tie for first, one with no conflict leads.
+
+    It is held back if another entry has the same question, and a different answer.
+    """
+    score, verified = items[0].score, items[:CLOSE_CANDIDATES]
+    first, *others = sorted(verified, key=lambda item: item.score != score or bool(item.conflict))
+    if score > DOUBTFUL and not first.conflict:
+        first = first._replace(conflict=other_answer(view, first.row, allowed))
+    return [first, *others, *items[CLOSE_CANDIDATES:]]
 
 
 def _with_synonyms_told_apart(

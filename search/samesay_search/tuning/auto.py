@@ -2,12 +2,12 @@
 
 import base64
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from samesay.types import Figures
-from samesay_methods.calibration import Threshold
+from samesay_methods.calibration import Calibration, Threshold
 from samesay_methods.fusion import Fusion
 from samesay_search.index.view import View
 from samesay_search.matching.defaults import defaults
@@ -17,12 +17,12 @@ from samesay_search.tuning.examples import FOLDS, Example, are_enough
 from samesay_search.tuning.fitting import Observation, Trial
 from samesay_search.tuning.folds import Folds
 
-_ENOUGH_QUERIES = (
-    200  # to lower the thresholds for a match; variants may be easier than real queries
-)
+_ENOUGH_QUERIES = 200  # to lower a threshold, since variants may be easier than real queries
 _FUSION_L2 = 0.5
 _CALIBRATION_L2 = 3.0
 WHITENED = ("whitened_cosine", "whitened_centroid", "whitened_reconstruction")
+# What variants show differs too much between collections for the shipped weights to use it.
+OF_VARIANTS = ("phrasings", "phrasings_by_crowding", "breadth")
 _DIGEST = np.dtype("<u4")
 
 Labelled = list[tuple[Example, Trial]]
@@ -46,7 +46,8 @@ def fit_auto(folds: Folds) -> Fit:
         crowded=shipped.fusion.crowded | extra,
         pair_model=shipped.fusion.pair_model,
     )
-    start = shipped.calibration.model_copy(update={"first": shipped.calibration.first | extra})
+    first = dict.fromkeys(OF_VARIANTS, 0.0) | shipped.calibration.first | extra
+    start = shipped.calibration.model_copy(update={"first": first})
 
     seen: list[tuple[Example, Observation]] = []
     for fold in range(FOLDS):
@@ -60,10 +61,9 @@ def fit_auto(folds: Folds) -> Fit:
     calibration = fitting.fit_calibration([o for _, o in seen], start, _CALIBRATION_L2)
     weights = Weights(
         fusion=fitting.fit_fusion([trial for _, trial in trials], prior, _FUSION_L2),
-        calibration=calibration.model_copy(
-            update={"thresholds": _thresholds(held_out, start.thresholds)}
-        ),
+        calibration=calibration.model_copy(update={"thresholds": _thresholds(held_out, start)}),
         whitening=whitening,
+        is_standardised=True,
     )
     return Fit(weights, trials, held_out)
 
@@ -72,12 +72,12 @@ def _without[T](items: list[tuple[Example, T]], fold: int) -> list[T]:
     return [item for example, item in items if example.fold != fold]
 
 
-def _thresholds(held_out: HeldOut, shipped: list[Threshold]) -> list[Threshold]:
+def _thresholds(held_out: HeldOut, shipped: Calibration) -> list[Threshold]:
     from_queries = [(seen, score) for example, seen, score in held_out if example.row is None]
     if len(from_queries) >= _ENOUGH_QUERIES:
-        return fitting.fit_thresholds([from_queries])
-    own = fitting.fit_thresholds([[(seen, score) for _, seen, score in held_out]])
-    return fitting.no_lower(own, shipped)
+        return fitting.fit_thresholds([from_queries], shipped.density)
+    own = fitting.fit_thresholds([[(seen, score) for _, seen, score in held_out]], shipped.density)
+    return fitting.no_lower(own, shipped.thresholds)
 
 
 def unseen(examples: Sequence[Example], tuning: Tuning | None) -> list[Example]:
@@ -96,6 +96,7 @@ def compare(folds: Folds, fit: Fit) -> tuple[Figures, Figures]:
     weights, trials = defaults()["auto"], fit.trials
     if old:
         weights = old.weights
+        folds = replace(folds, view=view.measured(view.reference, weights.is_standardised))
         trials = [pair for n in range(FOLDS) for pair in folds.trials(n, weights.whitening)]
     seen = [(e, Observation.of(t, t.ranked(weights.fusion))) for e, t in trials if e in judged]
     before = [(e, o, weights.calibration.chances(o.evidence)[0]) for e, o in seen]

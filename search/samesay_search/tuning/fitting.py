@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress, islice, product
 from statistics import fmean
 
@@ -14,6 +14,8 @@ from samesay_methods.calibration import PRECISIONS, Calibration, Decisions, Thre
 from samesay_methods.fusion import Fusion
 from samesay_methods.glossary import Phrasing
 from samesay_methods.logistic import Floats, fit_logistic, fit_softmax, softmax
+from samesay_methods.verifying.alignment import text_of
+from samesay_methods.verifying.conflicts import Conflict
 from samesay_search.index.top_k import Mask
 from samesay_search.index.view import View
 from samesay_search.matching.evidence import evidence_of
@@ -37,12 +39,16 @@ class Trial:
     candidates: Candidates
     relevant: frozenset[int]  # slots
     importance: float = 1
+    conflicts: dict[int, Conflict | None] = field(default_factory=dict)  # no weight changes them
 
     def rightness(self, rows: list[int]) -> list[bool]:
         return [slot in self.relevant for slot in self.view.slots[rows].tolist()]
 
     def ranked(self, fusion: Fusion, method: Method = AUTO) -> Ranking:
-        return Ranking.of(self.view, self.query, self.allowed, self.candidates, fusion, method)
+        text = text_of(self.query.text, self.query, self.view.glossary)
+        return Ranking.of(
+            self.view, text, self.allowed, self.candidates, fusion, method, self.conflicts
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +68,10 @@ class Observation:
 
     @property
     def has_conflict(self) -> bool:
-        return bool(self.evidence["contradicted"] or self.evidence["other_subject"])
+        return bool(self.evidence["contradicted"])
+
+
+type Scored = Sequence[tuple[Observation, float]]
 
 
 def fit_fusion(trials: Sequence[Trial], prior: Fusion, l2_strength: float) -> Fusion:
@@ -123,24 +132,25 @@ def fit_calibration(
 ) -> Calibration:
     """The thresholds stay those of the prior."""
     missed = [observation for observation in seen if observation.rank != 1]
-    return Calibration(
-        first=_fit_chance(seen, [o.rank == 1 for o in seen], prior.first, l2_strength),
-        others=_fit_chance(missed, [o.rank is not None for o in missed], prior.others, l2_strength),
-        thresholds=prior.thresholds,
-    )
+    first = fit_chance(seen, [o.rank == 1 for o in seen], prior.first, l2_strength)
+    others = fit_chance(missed, [o.rank is not None for o in missed], prior.others, l2_strength)
+    return prior.model_copy(update={"first": first, "others": others})
 
 
-def fit_thresholds(groups: Sequence[Sequence[tuple[Observation, float]]]) -> list[Threshold]:
-    """From groups of observations with their scores. A hit with a conflict is never a match."""
-    decisions = [
-        Decisions(
+def fit_thresholds(
+    groups: Sequence[Scored], density: str, checks: Sequence[Scored] = ()
+) -> list[Threshold]:
+    """A hit with a conflict is never a match."""
+
+    def decisions(group: Scored) -> Decisions:
+        return Decisions(
             np.array([0 if seen.has_conflict else score for seen, score in group]),
-            np.array([seen.evidence["density"] for seen, _ in group]),
+            np.array([seen.evidence[density] for seen, _ in group]),
             np.array([seen.rank == 1 for seen, _ in group]),
         )
-        for group in groups
-    ]
-    return [fit_threshold(precision, decisions) for precision in PRECISIONS]
+
+    own = list(map(decisions, groups)), list(map(decisions, checks))
+    return [fit_threshold(precision, *own) for precision in PRECISIONS]
 
 
 def no_lower(thresholds: Sequence[Threshold], minimums: Sequence[Threshold]) -> list[Threshold]:
@@ -150,12 +160,10 @@ def no_lower(thresholds: Sequence[Threshold], minimums: Sequence[Threshold]) -> 
     ]
 
 
-def figures(
-    scored: Sequence[tuple[Observation, float]], calibration: Calibration, precision: float
-) -> Figures:
+def figures(scored: Scored, calibration: Calibration, precision: float) -> Figures:
     outcomes = []
     for seen, score in scored:
-        density = seen.evidence["density"]  # and no runner-up, which can't make a match
+        density = seen.evidence[calibration.density]  # and no runner-up, which can't make a match
         decision = calibration.decide(precision, score, 0, density, seen.has_conflict)
         outcomes.append(metrics.Outcome(seen.answerable, seen.rank, score, decision))
     found = metrics.ranking_figures(outcomes) | metrics.decision_figures(outcomes)
@@ -169,7 +177,7 @@ def figures(
     )
 
 
-def _fit_chance(
+def fit_chance(
     seen: Sequence[Observation], labels: list[bool], prior: dict[str, float], l2_strength: float
 ) -> dict[str, float]:
     if not seen:

@@ -1,6 +1,5 @@
 """Calibrates `sotm` or `embedding` for a collection's own model."""
 
-from samesay_methods.calibration import Calibration
 from samesay_search.matching.candidates import find_candidates
 from samesay_search.matching.defaults import defaults
 from samesay_search.matching.methods import Method
@@ -36,9 +35,7 @@ def _fit(method: Method, trials: list[Trial], shipped: Weights) -> Weights:
     fitted = fitting.fit_calibration(seen, shipped.calibration, _CALIBRATION_L2)
     scored = [(observation, fitted.chances(observation.evidence)[0]) for observation in seen]
     thresholds = fitting.no_lower(
-        fitting.fit_thresholds([scored]), defaults()["auto"].calibration.thresholds
+        fitting.fit_thresholds([scored], fitted.density), defaults()["auto"].calibration.thresholds
     )
-    return Weights(
-        fusion=fusion,
-        calibration=Calibration(first=fitted.first, others=fitted.others, thresholds=thresholds),
-    )
+    calibration = fitted.model_copy(update={"thresholds": thresholds})
+    return Weights(fusion=fusion, calibration=calibration, is_standardised=True)

@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from samesay_methods.reference_texts import every_reference_text
 from samesay_models.bundle import (
     ERROR_LIMITS,
     TOKENS_TO_A_BERT_TOKEN,
@@ -58,12 +60,24 @@ async def load_model(
             graph, probes = Graph(folder, unsigned), manifest.probes
             outputs = await pool.run(RunModel(graph), probes, [1] * len(probes))
             if bundle.reproduces(np.array(outputs)):
-                return LoadedModel(name, manifest, graph)
+                model = LoadedModel(name, manifest, graph)
+                if manifest.kind == "encoder":
+                    pool.references[graph] = await _reference_vectors(model, pool)
+                return model
         log.warning("%s gives wrong outputs in %s on this machine", name, manifest.precision)
     raise BundleError(
         f"{source} does not give the outputs that it gave when exported; "
         "export it again, or use --precision fp32"
     )
+
+
+async def _reference_vectors(model: LoadedModel, pool: Pool) -> list[NDArray[np.float32]]:
+    prefixes, by_prefix = (model.manifest.query_prefix, model.manifest.document_prefix), {}
+    for prefix in set(prefixes):
+        texts = [prefix + text for text in every_reference_text()]
+        inputs, costs = [(text,) for text in texts], list(map(model.cost, texts))
+        by_prefix[prefix] = np.array(await pool.run(RunModel(model.graph), inputs, costs))
+    return [by_prefix[prefix] for prefix in prefixes]
 
 
 async def _bundles(

@@ -12,7 +12,7 @@ from samesay_search.records import ModelRef
 from samesay_server.models.copies import remove_unused_copies
 from samesay_server.models.loading import LoadedModel, load_model
 from samesay_server.models.once import Once
-from samesay_server.models.roles import ROLES
+from samesay_server.models.roles import ENCODER_ROLES, ROLES
 from samesay_workers.errors import WorkerError
 from samesay_workers.pool import Pool
 
@@ -36,8 +36,9 @@ class ModelRegistry:
         self._aliases = {
             role: Path(source).name for role, source in built_in.items() if role not in registered
         }
-        if "embedding" in registered and "embedding-en" not in registered:
-            self._aliases["embedding-en"] = "embedding"
+        if "embedding" in registered:
+            unset = (role for role in ENCODER_ROLES.values() if role not in registered)
+            self._aliases |= dict.fromkeys(unset, "embedding")
         self.default_for_ssf = "ssf" if "ssf" in registered else "embedding"
         self._once: Once[LoadedModel] = Once()
 
@@ -62,7 +63,9 @@ class ModelRegistry:
         if resolved not in self._sources:
             raise NotFoundError(
                 f"{field} {quote(name)} is not registered; "
-                f"the models are {', '.join(sorted(self._sources))}"
+                f"the models are {', '.join(sorted(self._sources))}. To register one, start the "
+                "server with `--model NAME=SOURCE`, or put its bundle in the data folder with "
+                "`samesay export SOURCE --out DATA/models/NAME`"
             )
         model = await self._load(resolved)
         if kind and model.manifest.kind != kind:

@@ -13,9 +13,10 @@ class Role(NamedTuple):
 
 ROLES = {
     "embedding": Role("encoder", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
+    "embedding-multilingual": Role("encoder", "ibm-granite/granite-embedding-107m-multilingual"),
     "embedding-en": Role("encoder", "sentence-transformers/all-MiniLM-L6-v2"),
     "bert": Role("pair", "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"),
     "relstm": Role("pair", ""),
 }
-ENCODER_ROLES = {"multilingual": "embedding", "en": "embedding-en"}
+ENCODER_ROLES = {"multilingual": "embedding-multilingual", "en": "embedding-en"}
 """By a collection's language."""

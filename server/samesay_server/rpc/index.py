@@ -9,14 +9,23 @@ from samesay import checks, limits, wire
 from samesay.errors import InvalidArgumentError
 from samesay.types import Entry, LabelledQuery
 from samesay.v1 import index_pb2 as pb
-from samesay_methods.sameness import DEFAULT_SAMENESS
 from samesay_search.records import Head
 from samesay_server.collections.backup import Backup, fingerprints, read_backup
 from samesay_server.engine import Engine
 from samesay_workers import tasks
+from samesay_workers.revisions import Revision
 
 _DEFAULT_PAGE_SIZE = 100
-_CHANGEABLE = ("encoder", "pair_model", "precision", "terms", "synonyms", "stop_words", "tuned")
+_CHANGEABLE = (
+    "encoder",
+    "pair_model",
+    "precision",
+    "terms",
+    "synonyms",
+    "stop_words",
+    "search_answers",
+    "tuned",
+)
 
 
 class IndexService:
@@ -114,12 +123,14 @@ class IndexService:
         return pb.SetTuningResponse(revision=head.revision)
 
     async def find_duplicates(self, request: pb.FindDuplicatesRequest) -> pb.FindDuplicatesResponse:
-        threshold = checks.check_share(request.threshold or DEFAULT_SAMENESS, "threshold", 0.5)
-        groups = await self._engine.indexes.use(
-            _name(request),
-            request.min_revision,
-            lambda own: self._engine.pool.call(tasks.FindDuplicates(own.name, threshold)),
-        )
+        threshold = request.threshold and checks.check_share(request.threshold, "threshold", 0.5)
+
+        async def find(revision: Revision) -> Any:
+            encoder = await self._engine.models.recorded(revision.head.settings.encoder)
+            task = tasks.FindDuplicates(revision.name, encoder.graph, threshold or None)
+            return await self._engine.pool.call(task)
+
+        groups = await self._engine.indexes.use(_name(request), request.min_revision, find)
         return await asyncio.to_thread(pb.FindDuplicatesResponse, groups=map(asdict, groups))
 
     async def _collection(self, head: Head) -> pb.Collection:
@@ -135,6 +146,7 @@ class IndexService:
             terms=settings.terms,
             synonyms=settings.synonyms,
             stop_words=settings.stop_words,
+            search_answers=settings.search_answers,
             tuned=settings.tuning is not None,
             switch=switch and asdict(switch),
         )
@@ -159,5 +171,7 @@ def _settings(given: pb.Collection, names: Iterable[str]) -> dict[str, Any]:
     """An unset field is None, which stands for its default."""
     fields = asdict(wire.read_collection(given))
     values = {name: fields[name] or None for name in names}
+    if "search_answers" in values and given.HasField("search_answers"):
+        values["search_answers"] = given.search_answers
     values |= checks.check_settings(values)
     return {"tuning" if name == "tuned" else name: value for name, value in values.items()}

@@ -10,15 +10,15 @@ import numpy as np
 from samesay import Client
 from samesay_methods.glossary import clean
 from samesay_methods.normalise import has_han
-from samesay_methods.sameness import are_synonyms
-from samesay_methods.segment import pieces, stem
-from samesay_methods.word_lists import EMPTY_WORDS, NEGATIONS, OPPOSITES
+from samesay_methods.segment import dictionary_count, pieces, stem
+from samesay_methods.word_lists import EMPTY_WORDS, NEGATIONS, OPPOSITES, is_common_english
 
 _MOST_WORDS = 10_000
 _REPLACED_SHARE = 0.4
 _DROPPED_SHARE = 0.3
 _FEWEST_USES = 20
 _BOILERPLATE_SHARE = 0.03
+_KNOWN_WORD_COUNT = 50
 _WORD = re.compile(r"\w")
 
 
@@ -85,5 +85,14 @@ def _can_replace(word: str, other: str, cosine: float) -> bool:
     return (
         has_han(word) == has_han(other)
         and not (_carries_sense(word) or _carries_sense(other))
-        and are_synonyms(word, other, cosine, are_subjects=True)
+        and _are_synonyms(word, other, cosine)
     )
+
+
+def _are_synonyms(a: str, b: str, cosine: float) -> bool:
+    """By SSF's word vectors, which are trusted only on common words."""
+    if a.isascii():
+        return cosine >= 0.8 and is_common_english(a) and is_common_english(b)
+    look_alike = not set(a).isdisjoint(b)  # as 黄瓜 and 南瓜
+    is_known = min(dictionary_count(a), dictionary_count(b)) >= _KNOWN_WORD_COUNT
+    return is_known and cosine >= (0.95 if look_alike else 0.875)

@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Collection(_message.Message):
-    __slots__ = ("name", "language", "encoder", "pair_model", "entry_count", "revision", "precision", "terms", "synonyms", "stop_words", "tuned", "switch")
+    __slots__ = ("name", "language", "encoder", "pair_model", "entry_count", "revision", "precision", "terms", "synonyms", "stop_words", "tuned", "switch", "search_answers")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LANGUAGE_FIELD_NUMBER: _ClassVar[int]
     ENCODER_FIELD_NUMBER: _ClassVar[int]
@@ -22,6 +22,7 @@ class Collection(_message.Message):
     STOP_WORDS_FIELD_NUMBER: _ClassVar[int]
     TUNED_FIELD_NUMBER: _ClassVar[int]
     SWITCH_FIELD_NUMBER: _ClassVar[int]
+    SEARCH_ANSWERS_FIELD_NUMBER: _ClassVar[int]
     name: str
     language: str
     encoder: str
@@ -34,7 +35,8 @@ class Collection(_message.Message):
     stop_words: _containers.RepeatedScalarFieldContainer[str]
     tuned: bool
     switch: Switch
-    def __init__(self, name: _Optional[str] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., pair_model: _Optional[str] = ..., entry_count: _Optional[int] = ..., revision: _Optional[int] = ..., precision: _Optional[float] = ..., terms: _Optional[_Iterable[str]] = ..., synonyms: _Optional[_Iterable[_Union[SynonymGroup, _Mapping]]] = ..., stop_words: _Optional[_Iterable[str]] = ..., tuned: _Optional[bool] = ..., switch: _Optional[_Union[Switch, _Mapping]] = ...) -> None: ...
+    search_answers: bool
+    def __init__(self, name: _Optional[str] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., pair_model: _Optional[str] = ..., entry_count: _Optional[int] = ..., revision: _Optional[int] = ..., precision: _Optional[float] = ..., terms: _Optional[_Iterable[str]] = ..., synonyms: _Optional[_Iterable[_Union[SynonymGroup, _Mapping]]] = ..., stop_words: _Optional[_Iterable[str]] = ..., tuned: _Optional[bool] = ..., switch: _Optional[_Union[Switch, _Mapping]] = ..., search_answers: _Optional[bool] = ...) -> None: ...
 
 class Switch(_message.Message):
     __slots__ = ("encoder", "pair_model", "done", "error")

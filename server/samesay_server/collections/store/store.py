@@ -101,6 +101,8 @@ class Store:
                 _keep_queries(db, old.name, queries)
             if not settings.switch:
                 _clear(db, old.name, staged_vectors)
+            if settings.search_answers != old.settings.search_answers:  # so indexes start anew
+                db.execute(update_head(old.name).values(base_revision=head.revision))
             db.execute(update_head(old.name).values(settings=settings.model_dump(mode="json")))
             return read_head(db, old.name)
 

@@ -1,11 +1,11 @@
-"""Just enough English and Chinese grammar for the conflict checks, from word order alone."""
+"""Just enough English and Chinese grammar to compare near twins, from word order alone."""
 
 import re
 from collections.abc import Sequence
 
 from samesay_methods.glossary import Phrasing
 from samesay_methods.segment import dictionary_count, spellings, stem
-from samesay_methods.word_lists import EMPTY_WORDS, NEGATIONS, STOP_WORDS, chinese_non_nouns, stems
+from samesay_methods.word_lists import EMPTY_WORDS, NEGATIONS, STOP_WORDS, chinese_tag, stems
 
 # Not 不错, 无线 or 非常, which only look negative, nor 能不能, which asks.
 _HAN_NEGATION = re.compile(
@@ -31,14 +31,25 @@ _RELATIONS = stems(
 _TOWARDS = stems(
     "to into than 到 至 转 换 兑 比 成 给 去 飞 转换 兑换 换成 转成 转到 转为 改成 改为 变成 转账"
 )
-
-
+PREPOSITIONS = stems(
+    "for in on at with without from by during while after before if when except abroad under over"
+)
+_ARTICLES = stems("a an the")
+# What stands between two things that can change places and mean the same.
+_SYMMETRIC = stems(
+    "and or vs versus with from is are was be of "
+    "又 且 和 与 跟 及 或 或者 还是 同 是 的 怎么 如何 怎样 可以 能"
+)
+_DUTY, _PERMISSION = stems("must 必须"), stems("may can 可以 能")
+_ASKING = stems("how why when where who")
+_PERSONS = {"my": 1, "our": 1, "your": 2, "his": 3, "her": 3, "their": 3}
+_PERSONS |= {"我": 1, "我们": 1, "你": 2, "您": 2, "你们": 2, "他": 3, "她": 3}
 _QUESTION_WORDS = {
-    "reason": "why 为什么 为何 为啥 原因",
-    "place": "where 哪里 哪儿",
-    "time": "when 时候 何时 多久",
-    "person": "who 谁",
-    "amount": "much many 多少",
+    "a reason": "why 为什么 为何 为啥 原因",
+    "a place": "where 哪里 哪儿",
+    "a time": "when 时候 何时 多久",
+    "a person": "who 谁",
+    "an amount": "much many 多少",
 }
 _QUESTION_KINDS = {word: kind for kind, listed in _QUESTION_WORDS.items() for word in stems(listed)}
 
@@ -46,6 +57,58 @@ _QUESTION_KINDS = {word: kind for kind, listed in _QUESTION_WORDS.items() for wo
 def asked_for(words: Sequence[str]) -> set[str]:
     """Whether a question wants a reason, a place, a time, a person or an amount."""
     return {_QUESTION_KINDS[word] for word in words if word in _QUESTION_KINDS}
+
+
+def is_asking(word: str) -> bool:
+    """As 几点 and 哪天, which ask for something and name nothing."""
+    return word[0] in "几哪"
+
+
+def grammar_contrast(word: str, other: str, words: Sequence[str]) -> str:
+    """What changes, if anything, when the only change to some words is of one for another."""
+    both, place = {word, other}, words.index(word)
+    if both == {"to", "from"}:
+        return "direction"
+    if len({_PERSONS.get(own) for own in both} - {None}) == 2:
+        return "person"
+    is_measure = (
+        words[place - 1] == "how" and both.isdisjoint(STOP_WORDS) and both != {"much", "mani"}
+    )
+    is_duty = not both.isdisjoint(_DUTY) and not both.isdisjoint(_PERMISSION)
+    return "question" if is_measure or is_duty or both <= _ASKING else ""
+
+
+def are_swapped(words: Sequence[str], others: Sequence[str]) -> tuple[str, str] | None:
+    """Two words that stand on opposite sides of the same few words in the two texts."""
+    ours, theirs = (
+        ["i" if w == "me" else w for w in own if w not in _ARTICLES] for own in (words, others)
+    )
+    for size in (1, 2, 3) if ours != theirs else ():
+        places = {tuple(theirs[at : at + size]): at for at in range(1, len(theirs) - size)}
+        for at in range(1, len(ours) - size):
+            pivot = tuple(ours[at : at + size])
+            if (there := places.get(pivot)) and not _SYMMETRIC.issuperset(pivot[-1:]):
+                sides = [
+                    (own[max(start - 3, 0) : start][::-1], own[start + size : start + size + 3])
+                    for own, start in ((ours, at), (theirs, there))
+                ]
+                if all(_cross(*one, *two) for one, two in (sides, sides[::-1])):
+                    return ours[at - 1], ours[at + size]
+    return None
+
+
+def _cross(
+    before: list[str], after: list[str], before_there: list[str], after_there: list[str]
+) -> bool:
+    a, b = before[0], after[0]
+    is_moved = (
+        a in after_there and b in before_there and a != before_there[0] and b != after_there[0]
+    )
+    return (
+        is_moved
+        and a != b
+        and all(w in ("i", "you") or w in _PERSONS or w not in EMPTY_WORDS for w in (a, b))
+    )
 
 
 def is_negation(word: str) -> bool:
@@ -86,7 +149,7 @@ def subjects(phrasing: Phrasing) -> tuple[str, ...]:
             continue
         if not word.isascii():
             is_miscut = not dictionary_count(word) and not STOP_WORDS.isdisjoint(word)
-            is_noun = word not in chinese_non_nouns() and not is_miscut
+            is_noun = chinese_tag(word)[:1] in "nj" and not is_miscut
         elif not word.isalpha() or not all(map(str.isascii, words[max(place - 1, 0) : place + 2])):
             is_noun = True  # c++, or Latin letters among Chinese
         else:

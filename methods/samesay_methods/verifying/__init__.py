@@ -1,0 +1,1 @@
+"""Lines up two texts that are near twins, and accounts for each difference between them."""
