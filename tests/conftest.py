@@ -15,6 +15,7 @@ for variable in [name for name in os.environ if name.startswith("SAMESAY_")]:
     if variable != "SAMESAY_MODEL_CACHE":
         del os.environ[variable]
 
+os.environ["SAMESAY_SSF_WORDS"] = "5000"  # the full table takes minutes to make
 os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads spin while they wait for a busy core
 
 _numbers = itertools.count()

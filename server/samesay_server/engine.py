@@ -65,7 +65,7 @@ async def open_engine(
         files = {name: source for name, source in settings.model.items() if Path(source).is_file()}
         graphs = {name: source for name, source in settings.model.items() if name not in files}
         models = ModelRegistry(graphs, settings.data / "models", pool, settings.model_cache)
-        words = WordSources(files, models, settings.model_cache, pool)
+        words = WordSources(files, models, settings.model_cache, pool, settings.ssf_words)
         await models.load_registered()
         await words.load_registered()
 

@@ -15,6 +15,9 @@ from samesay_server.rpc.access import is_loopback
 from samesay_server.runtime.folder import DEFAULT_DATA
 from samesay_server.runtime.home import cache_folder
 
+SSF_WORDS = 50_000
+"""How many of each language's words go in a table that is made from an encoder."""
+
 
 def split_address(address: str) -> tuple[str, int]:
     host, _, port = address.rpartition(":")
@@ -52,6 +55,7 @@ class Settings(BaseSettings):
     redis: str = Field("", repr=False)
     cache_mb: int = Field(64, ge=0)
     model_cache: Path = Field(default_factory=lambda known: cache_folder("samesay", known["data"]))
+    ssf_words: int = Field(SSF_WORDS, ge=1_000, le=SSF_WORDS)
     log_format: Literal["text", "json"] = "text"
     log_calls: bool = False
 

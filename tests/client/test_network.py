@@ -17,6 +17,7 @@ def server(tmp_path_factory, quick):
         yield running
 
 
+@pytest.mark.slow
 def test_calls_move_off_a_replica_that_goes_silent(server):
     with contextlib.ExitStack() as stack:
         replicas = [stack.enter_context(Relay(server.address)) for _ in range(3)]

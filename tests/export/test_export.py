@@ -81,6 +81,7 @@ def test_a_head_whose_second_label_is_the_negative_one_is_turned_round(source, e
     "name",
     ["cross-encoder/mmarco-mMiniLMv2-L12-H384-v1", "sentence-transformers/all-MiniLM-L6-v2"],
 )
+@pytest.mark.slow
 def test_a_published_checkpoint_agrees_with_transformers(tmp_path, name):
     bundle, folder = export(name, tmp_path / "bundle", "fp32"), fetch(name)
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)

@@ -81,6 +81,7 @@ def test_a_default_that_an_earlier_release_cached_needs_no_hub(hub, tiny, tmp_pa
     assert hub.requests == []
 
 
+@pytest.mark.slow
 def test_a_collections_own_revision_is_fetched_after_upstream_edits(hub, publish, tmp_path):
     own = publish(0)
     with serving(tmp_path, "--model=m=org/model") as server:
@@ -105,6 +106,7 @@ def test_a_collections_own_revision_is_fetched_after_upstream_edits(hub, publish
     assert hub.requests == []
 
 
+@pytest.mark.slow
 def test_a_revision_that_the_hub_lacks_is_named_and_not_sought_for_each_query(
     hub, publish, tiny, tmp_path
 ):
@@ -144,6 +146,7 @@ def test_prefixes_that_are_given_are_used_and_make_another_model(publish, tmp_pa
     assert manifest.fingerprint != plain
 
 
+@pytest.mark.slow
 def test_training_sends_no_telemetry_though_transformers_loads_the_hub_first(
     hub, publish, tmp_path
 ):
@@ -171,6 +174,7 @@ def test_a_socks_proxy_is_used(hub, publish, tmp_path):
         assert exported("org/model", tmp_path / "out", env=env).fingerprint == fingerprint
 
 
+@pytest.mark.slow
 def test_a_hub_that_never_answers_gives_an_error_or_what_is_cached(hub, publish, tmp_path):
     fingerprint = publish(0)
     exported("org/cached", tmp_path / "first")

@@ -66,6 +66,7 @@ def test_a_backup_that_is_copied_over_the_database_is_restored(tmp_path, quick, 
     assert ids_in(data, quick) == ["kept"]
 
 
+@pytest.mark.slow
 def test_a_log_is_applied_only_to_the_file_that_it_was_written_for(tmp_path, quick):
     data, backup = tmp_path / "data", tmp_path / "backup.db"
     with Server(data, *quick) as server:

@@ -45,11 +45,13 @@ def test_killed_workers_fail_no_call(tmp_path, quick):
     assert figures["kills"] and figures["calls"] and not figures["failed"]
 
 
+@pytest.mark.slow
 def test_overload_is_refused_and_the_rest_is_served(tmp_path, quick):
     figures = faults.overload(tmp_path / "data", [quick[0], "--workers=1"], TEXTS, 4, "sotm")
     assert list(figures["errors"]) == ["RESOURCE_EXHAUSTED"] and figures["goodput"]
 
 
+@pytest.mark.slow
 def test_replicas_agree_through_restarts_of_every_part(tmp_path, quick, postgres):
     with RedisServer() as redis:
         figures = faults.restart_replicas(tmp_path, quick, TEXTS, postgres, redis, pause=0.3)
@@ -58,11 +60,13 @@ def test_replicas_agree_through_restarts_of_every_part(tmp_path, quick, postgres
     assert [figures[name] for name in wrong] == [0] * 4
 
 
+@pytest.mark.slow
 def test_memory_levels_off(tmp_path, quick):
     figures = faults.soak(tmp_path / "data", [*quick, "--cache-mb=1"], TEXTS, seconds=5, rate=100)
     assert not figures["errors"] and figures["MB"][-1] < figures["MB"][4] + 50
 
 
+@pytest.mark.slow
 def test_a_flood_is_told_when_to_return_and_does_not_shut_out_others(server, faq):
     long = [f"{n} " + "my card was lost in the post " * 20 for n in range(60)]
     with samesay.Client(server.address, retry=False) as flooder, ThreadPoolExecutor(60) as threads:
@@ -118,6 +122,7 @@ def burst(server, retry):
     return {type(outcome) for outcome in asyncio.run(run())}
 
 
+@pytest.mark.slow
 def test_a_burst_that_needs_no_model_is_answered_or_told_to_return(server, faq):
     assert burst(server, retry=False) <= {samesay.Result, samesay.ResourceExhaustedError}
     assert burst(server, retry=True) == {samesay.Result}
@@ -260,6 +265,7 @@ def flip_a_byte(file):
     file.write_bytes(content)
 
 
+@pytest.mark.slow
 def test_a_damaged_bundle_is_named_or_if_it_is_ours_made_again(tmp_path, tiny):
     flip_a_byte(shutil.copytree(tiny["encoder"], tmp_path / "given") / WEIGHTS)
     options = "--data", tmp_path / "data", "--listen=127.0.0.1:0", f"--model=m={tmp_path}/given"

@@ -52,6 +52,7 @@ def test_idle_connections_leave_room_for_grpc(server, kind):
     assert urllib.request.urlopen(server.logged(r"JSON are at (\S+)")).status == 200
 
 
+@pytest.mark.slow
 def test_silent_callers_are_dropped_and_a_slow_one_is_not(server):
     silent = [connect(server, "Metrics")]
     for start in (b"", b"GET / HTTP/1.1\r\nho", POST % 2 + b"{", POST % 2 + b"{}GET"):

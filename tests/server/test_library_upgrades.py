@@ -37,6 +37,7 @@ def found(server, text):
 
 
 @pytest.mark.parametrize("is_recorded", [True, False])
+@pytest.mark.slow
 def test_entries_are_read_again_once_after_an_upgrade(tmp_path, quick, old_server, is_recorded):
     data = tmp_path / "data"
     with old_server(data) as server:
@@ -53,6 +54,7 @@ def test_entries_are_read_again_once_after_an_upgrade(tmp_path, quick, old_serve
         assert "Checking" not in server.log.read_text()
 
 
+@pytest.mark.slow
 def test_replicas_of_two_versions_take_no_turns_at_rewriting(tmp_path, quick, old_server):
     database = f"--database=sqlite:///{tmp_path / 'shared.db'}"
     with old_server(tmp_path / "old", database) as old:

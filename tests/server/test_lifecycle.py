@@ -45,6 +45,7 @@ def test_a_restart_uses_the_stored_words_and_vectors(start):
         assert collection.match("card", method="embedding").hits[0].raw_score == 0
 
 
+@pytest.mark.slow
 def test_a_collection_is_served_only_by_the_model_that_made_its_vectors(start, tiny):
     with start() as server:
         server.client.create_collection("c").upsert([{"id": "a", "text": "my card"}])

@@ -121,6 +121,7 @@ def test_a_bundle_of_symlinks_is_served(tmp_path, tiny):
     np.testing.assert_array_equal(links, files)
 
 
+@pytest.mark.slow
 def test_a_restart_copies_nothing_and_unused_copies_go(tmp_path, tiny):
     served = tmp_path / "data/served"
     serving(tmp_path, tiny["encoder"]).stop()

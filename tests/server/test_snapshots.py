@@ -133,6 +133,7 @@ def test_a_new_worker_needs_no_database(tmp_path, quick, postgres):
             postgres.start()
 
 
+@pytest.mark.slow
 def test_many_small_writes_are_merged_and_read_the_same(start):
     with start() as server:
         faq = server.client.collection("c")

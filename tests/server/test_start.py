@@ -18,6 +18,7 @@ def test_a_redis_that_is_down_does_not_stop_the_server(tmp_path, quick):
         assert server.client.embed(["a"])
 
 
+@pytest.mark.slow
 def test_with_no_writable_home_the_caches_go_in_the_data_folder(tmp_path, tiny, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("HOME", str(tmp_path / "file/home"))  # which not even root can make

@@ -39,6 +39,7 @@ def test_queries_and_writes_during_a_switch_never_meet_a_mix(client, make_collec
     assert faq.count() == len(TEXTS) + len(written) > len(TEXTS)
 
 
+@pytest.mark.slow
 def test_a_switch_outlives_a_kill_and_can_be_called_off(tmp_path, tiny):
     options = "--workers", 1, f"--model=old={tiny['encoder']}"
     entries = [{"id": str(n), "text": f"{TEXTS[n % 300]} and {n} more"} for n in range(3_000)]

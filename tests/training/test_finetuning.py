@@ -51,7 +51,10 @@ QUERIES = [
 
 @pytest.mark.parametrize(
     ("kind", "setting", "method"),
-    [("bert", "pair_model", "sotm"), ("encoder", "encoder", "embedding")],
+    [
+        pytest.param("bert", "pair_model", "sotm", marks=pytest.mark.slow),
+        ("encoder", "encoder", "embedding"),
+    ],
 )
 def test_a_fine_tuned_model_learns_and_a_collection_switches_to_it(
     server, make_collection, tmp_path, kind, setting, method
@@ -85,6 +88,7 @@ def test_a_fine_tuned_model_learns_and_a_collection_switches_to_it(
     assert faq.tune(QUERIES).examples == (len(unseen) if kind == "encoder" else len(QUERIES) + 12)
 
 
+@pytest.mark.slow
 def test_with_no_labels_a_model_that_is_worse_is_called_so(server, make_collection, tmp_path):
     faq = make_collection(*(question(s, n) for s in SUBJECTS for n in range(3)), language="en")
     make_checkpoint(tmp_path / "base")

@@ -102,6 +102,7 @@ def test_a_model_learns_and_is_served_as_a_method_and_as_a_pair_model(folder, re
         assert faq.match("how to fix dez", method="sotm").hits[0].id == "1"
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_and_ends_with_the_same_model(folder, report, tmp_path):
     arguments = training(folder, tmp_path / "model")
     with subprocess.Popen([*COMMAND, *map(str, arguments)], stderr=subprocess.PIPE) as first:
@@ -114,6 +115,7 @@ def test_a_killed_run_resumes_and_ends_with_the_same_model(folder, report, tmp_p
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
 
 
+@pytest.mark.slow
 def test_a_server_gives_starting_vectors_and_a_teacher(folder, server, tmp_path):
     options = "--vectors", "embedding-en", "--teacher", "embedding-en", "--server", server.address
     done = run_command(*training(folder, tmp_path / "model"), *options)

@@ -49,6 +49,7 @@ def test_node_with_generated_stubs(server, faq, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_web_apps_workers_share_one_engine_which_ends_with_them(tmp_path):
     run_command("import", SAMPLE, "--collection=faq", "--language=en", cwd=tmp_path)
     host, port = free_address().split(":")

@@ -19,6 +19,7 @@ def run(*command, **options):
     return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE, **options).stdout
 
 
+@pytest.mark.slow
 def test_the_sdist_builds_a_wheel_that_runs_offline_from_bundles_with_no_torch(tmp_path, tiny):
     run(sys.executable, "-m", "hatchling", "build", "-t", "sdist", "-d", tmp_path, cwd=ROOT)
     site, options = (

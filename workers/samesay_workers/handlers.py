@@ -139,7 +139,7 @@ def _find_duplicates(context: Context, task: tasks.FindDuplicates) -> object:
 
 def _write_word_table(context: Context, task: tasks.WriteWordTable) -> None:
     if isinstance(task.source, Graph):
-        word_vectors.write_table_of_encoder(context.model(task.source), task.folder, task.threads)
+        word_vectors.write_table_of_encoder(context.model(task.source), *task[1:])
     else:
         word_vectors.write_table_of_file(task.source, task.folder, task.threads)
 

@@ -148,6 +148,7 @@ class WriteWordTable(NamedTuple):
     source: Graph | Path  # an encoder, or a word2vec file
     folder: Path
     threads: int
+    word_count: int  # of each language, for an encoder
 
 
 class FromJson(NamedTuple):

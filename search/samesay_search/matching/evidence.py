@@ -15,6 +15,7 @@ from samesay_methods.word_lists import EMPTY_WORDS, STOP_WORDS
 from samesay_search.index.view import View
 from samesay_search.matching.ranking import Ranking
 
+_SMALL_TALK = "the query is small talk, and this entry is not"
 _LONGEST_LEAD = 8.0
 _DENSEST_CROWD = 0.6
 _LONE_ENTRY = 0.9
@@ -61,14 +62,14 @@ def why_unreadable(ranking: Ranking, evidence: Evidence) -> str:
     if not query.words:
         return "the query has no words"
     if "cosine" not in evidence:
-        return ""
+        return _SMALL_TALK * bool(EMPTY_WORDS.issuperset(query.words) and evidence["unasked"])
     if STOP_WORDS.issuperset(query.words) and evidence["cosine"] < _BARE_GRAMMAR_COSINE:
         return "the query has only stop words"
     settings = ranking.view.head.settings
     if settings.language == "en" and has_han(query.text) and evidence["unmet"] > 0:
         return 'the collection\'s language is "en", and the query has Chinese'
     if evidence["small_talk"] > _SMALL_TALK_LEAD:
-        return "the query is small talk, and this entry is not"
+        return _SMALL_TALK
     return ""
 
 

@@ -15,7 +15,6 @@ from samesay_search.similarity.word_table import WordTable, write_table
 
 log = logging.getLogger(__name__)
 
-_WORDS_OF_A_LANGUAGE = 50_000
 _WORDS_PER_STEP = 10_000
 
 
@@ -35,8 +34,8 @@ def write_table_of_file(file: Path, folder: Path, threads: int) -> None:
     write_table(folder, words, vectors, np.zeros((2, vectors.shape[1]), np.float32), threads)
 
 
-def write_table_of_encoder(encoder: Model, folder: Path, threads: int) -> None:
-    words, parts = commonest_words(_WORDS_OF_A_LANGUAGE), []
+def write_table_of_encoder(encoder: Model, folder: Path, threads: int, word_count: int) -> None:
+    words, parts = commonest_words(word_count), []
     for start in range(0, len(words), _WORDS_PER_STEP):
         log.info("Encoding words: %d%%", 100 * start // len(words))
         parts.append(encoder.embed(words[start : start + _WORDS_PER_STEP], "query").values)

@@ -63,9 +63,8 @@ class ModelRegistry:
         if resolved not in self._sources:
             raise NotFoundError(
                 f"{field} {quote(name)} is not registered; "
-                f"the models are {', '.join(sorted(self._sources))}. To register one, start the "
-                "server with `--model NAME=SOURCE`, or put its bundle in the data folder with "
-                "`samesay export SOURCE --out DATA/models/NAME`"
+                f"the models are {', '.join(sorted(self._sources))}. "
+                "Register one with `serve --model NAME=SOURCE`"
             )
         model = await self._load(resolved)
         if kind and model.manifest.kind != kind:

@@ -14,6 +14,7 @@ from samesay_models.bundle import Graph
 from samesay_server.models.once import Once
 from samesay_server.models.registry import ModelRegistry
 from samesay_server.models.roles import ROLES
+from samesay_server.settings import SSF_WORDS
 from samesay_workers.pool import Pool
 from samesay_workers.tasks import WordSource, WriteWordTable
 
@@ -24,8 +25,14 @@ _TABLE_VERSION = 1
 
 class WordSources:
     def __init__(
-        self, files: Mapping[str, str], models: ModelRegistry, cache: Path, pool: Pool
+        self,
+        files: Mapping[str, str],
+        models: ModelRegistry,
+        cache: Path,
+        pool: Pool,
+        word_count: int,
     ) -> None:
+        self._word_count = word_count
         self._files = files
         self._models = models
         self._folder = cache / "words"
@@ -64,6 +71,8 @@ class WordSources:
 
     async def _open(self, name: str, identity: str, source: Graph | Path) -> WordSource:
         folder = self._folder / f"{identity[:48]}-{_TABLE_VERSION}"
+        if isinstance(source, Graph) and self._word_count != SSF_WORDS:
+            folder = folder.with_name(f"{folder.name}-{self._word_count}")
         try:
             await self._pool.preload(WordSource(folder))
         except OSError, ValueError, EOFError:
@@ -81,7 +90,9 @@ class WordSources:
             with tempfile.TemporaryDirectory(
                 dir=self._folder, prefix=".build-", ignore_cleanup_errors=True
             ) as scratch:
-                await self._pool.call(WriteWordTable(source, Path(scratch), self._pool.size))
+                await self._pool.call(
+                    WriteWordTable(source, Path(scratch), self._pool.size, self._word_count)
+                )
                 Path(scratch).chmod(0o755)
                 Path(scratch).rename(folder)
         except OSError as error:
