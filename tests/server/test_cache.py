@@ -177,6 +177,7 @@ def test_no_change_ever_leaves_a_stale_result(level, client, redis, replicas, na
     assert seen[0] != seen[2] != seen[4] != seen[8]
 
 
+@pytest.mark.slow
 def test_another_model_under_the_same_name_shares_nothing(redis, tiny, tmp_path, monkeypatch):
     monkeypatch.setenv("SAMESAY_REDIS", redis.url)
     scores = []

@@ -44,6 +44,7 @@ def ids_in(data, quick):
 
 
 @pytest.mark.parametrize("state", ["stopped", "killed", "running"])
+@pytest.mark.slow
 def test_a_backup_that_is_copied_over_the_database_is_restored(tmp_path, quick, state):
     data, backup = tmp_path / "data", tmp_path / "backup.db"
     with Server(data, *quick) as server:

@@ -86,6 +86,7 @@ def test_threads_and_asyncio_may_open_at_once_and_the_host_is_left_alone(tmp_pat
     assert state() == before
 
 
+@pytest.mark.slow
 def test_an_engine_that_was_killed_is_started_again(tmp_path, models):
     with samesay_server.open(tmp_path, workers=1, models=models) as client:
         faq = client.create_collection("c")

@@ -286,6 +286,7 @@ def test_a_damaged_database_is_named(tmp_path):
     assert "not a database" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_largest_inputs_fit_under_a_memory_cap(tmp_path, quick):
     with (
         Server(tmp_path / "data", *quick) as server,
@@ -316,6 +317,7 @@ def test_the_largest_inputs_fit_under_a_memory_cap(tmp_path, quick):
         assert len(faq.entries()) == 101
 
 
+@pytest.mark.slow
 def test_a_small_request_for_a_huge_reply_is_worked_on_apart_and_counts_as_load(tmp_path, quick):
     with Server(tmp_path / "data", *quick, retry=False) as server, ThreadPoolExecutor() as threads:
         faq = server.client.create_collection("c")

@@ -190,6 +190,7 @@ def test_views_follow_random_writes_and_old_ones_never_change(store):
     assert all(answers(old, vector) == expected for old, expected in seen)
 
 
+@pytest.mark.slow
 def test_rewriting_one_large_entry_does_not_fill_memory(tmp_path, tiny):
     async def rewrite():
         settings = Settings(data=tmp_path, workers=1, model={"embedding": tiny["encoder"]})

@@ -60,6 +60,7 @@ def test_a_switch_outlives_a_kill_and_can_be_called_off(tmp_path, tiny):
         assert min(own_cosines(faq, [entry["text"] for entry in entries[::100]])) > 0.999
 
 
+@pytest.mark.slow
 def test_update_reports_a_switchs_progress_while_it_waits(make_collection):
     texts, shown = [f"{TEXTS[n % 300]} and {n} more" for n in range(3_000)], []
     faq = make_collection(*texts, encoder="tiny-encoder")

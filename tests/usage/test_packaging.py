@@ -65,7 +65,9 @@ def test_the_sdist_builds_a_wheel_that_runs_offline_from_bundles_with_no_torch(t
     assert not (tmp_path / "none").exists()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/quickstart.zh.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", pytest.param("docs/quickstart.zh.md", marks=pytest.mark.slow)]
+)
 def test_a_quick_starts_examples_run(tmp_path, page):
     text = (ROOT / page).read_text()
     (tmp_path / "examples").symlink_to(ROOT / "examples")
