@@ -1,7 +1,8 @@
 import pytest
 
 import samesay
-from support.servers import run_command
+from support.redis_server import RedisServer
+from support.servers import Server, run_command, wait_until
 
 PARKING = "Members park free for three hours. There are bike racks by the entrance."
 ENTRIES = [
@@ -40,6 +41,18 @@ def test_answers_leave_alone_a_match_and_an_unrelated_query(make_collection):
     matched, unrelated = collection.match_many(["is there a parking lot", "how tall is a giraffe"])
     assert (matched.decision, quotes(matched)) == ("match", [])
     assert (unrelated.decision, quotes(unrelated)) == ("none", [])
+
+
+def test_redis_shares_a_quote_without_holding_its_text(tmp_path):
+    with RedisServer() as redis:
+        with Server(tmp_path / "data", "--workers=1", "--cache-mb=0", "--redis", redis.url) as own:
+            collection = own.client.create_collection("c")
+            collection.upsert(ENTRIES)
+            first = collection.match(RACKS)
+            (key,) = wait_until(lambda: redis.client.keys("samesay:result:*"), 30)
+            assert quotes(first) and collection.match(RACKS) == first
+            assert own.client.cache_stats()["result"].redis_hits == 1
+        assert b"entrance" not in redis.client.get(key)
 
 
 def test_a_filter_and_each_write_hold_for_answers_too(make_collection):

@@ -4,7 +4,6 @@ BM25 finds a few answers with the query's words, and the encoder reads each one'
 """
 
 import math
-import textwrap
 from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -15,20 +14,17 @@ from samesay_methods.bm25 import idf
 from samesay_methods.calibration import chance_of
 from samesay_methods.fusion import Vectors
 from samesay_methods.glossary import clean
-from samesay_methods.memo import memoised_if_short
 from samesay_methods.normalise import has_han
 from samesay_methods.segment import pieces, stem
-from samesay_methods.sentences import sentence_spans
 from samesay_methods.word_lists import EMPTY_WORDS
 from samesay_search.index.segment import answer_terms
 from samesay_search.matching.query import Query
+from samesay_search.matching.quotes import quote, sentences_of
 from samesay_search.matching.verdict import ScoredRow
 from samesay_search.model import Model
 
 _CANDIDATES = 3
 _MOST_TERMS = 64
-_MOST_SENTENCES = 200
-_QUOTE_CHARACTERS = {False: 240, True: 80}  # in English, and in Chinese
 _GOOD_COSINE = 0.7
 _WORTH_READING = 0.2  # the chance that a hit would have with that cosine
 _WORTH_SHOWING = 0.1
@@ -71,7 +67,7 @@ def by_words(query: Query) -> list[AnswerHit]:
     first, found = query.hits[0], []
     by_question = {view.slots.item(hit.row): hit.score for hit in query.hits[:2]}
     for place, row in enumerate(rows[:_CANDIDATES].tolist()):
-        if not (sentences := _sentences(view.entry(row).answer)):
+        if not (sentences := sentences_of(view.entry(row).answer)):
             continue
         sentence, held = max(sentences, key=lambda own: share(own[1]))
         in_entry = set(answer_terms(view.phrasings[row].text)).union(*(own for _, own in sentences))
@@ -109,7 +105,7 @@ def _merged(query: Query, found: list[AnswerHit], weights: dict[str, float]) -> 
         slot, chance = view.slots.item(row), chance_of(weights, evidence)
         if chance > max(hits[slot].score if slot in hits else 0, _WORTH_SHOWING):
             old = leaders.get(slot) or ScoredRow(row, 0, 0, notes=query.notes)
-            notes = *old.notes, f'the answer says "{sentence}"'
+            notes = *old.notes, quote(sentence)
             hits[slot], is_changed = old._replace(score=chance, notes=notes), True
     if not is_changed:
         return []
@@ -129,15 +125,3 @@ def _content_terms(text: str) -> list[str]:
     """Of the runs of words that stand between empty words."""
     kept = (" " if stem(piece) in EMPTY_WORDS else piece for piece in pieces(text))
     return list(dict.fromkeys(answer_terms("".join(kept))))[:_MOST_TERMS]
-
-
-@memoised_if_short(256, longest=2_000)
-def _sentences(answer: str) -> list[tuple[str, frozenset[str]]]:
-    """A sentence that is too long to quote counts as several."""
-    longest = _QUOTE_CHARACTERS[has_han(answer)]
-    parts = (
-        part
-        for start, stop in sentence_spans(answer)
-        for part in textwrap.wrap(answer[start:stop], longest)
-    )
-    return [(own, frozenset(answer_terms(clean(own)))) for own in islice(parts, _MOST_SENTENCES)]

@@ -6,6 +6,7 @@ import orjson
 
 from samesay.types import Decision, Hit, Result
 from samesay_search.index.view import View
+from samesay_search.matching.quotes import OPENING, quotes_of
 
 
 class Conclusion(NamedTuple):
@@ -15,12 +16,27 @@ class Conclusion(NamedTuple):
     truncated: bool
 
     def packed(self, view: View) -> bytes:
-        return orjson.dumps([self.decision, view.places(self.rows), self.findings, self.truncated])
+        """A quote is packed as its sentence's number, so that no answer's text is in a cache."""
+
+        def coded(row: int, reason: str) -> str | int:
+            is_quote = reason.startswith(OPENING)
+            return quotes_of(view.entry(row).answer).index(reason) if is_quote else reason
+
+        findings = [
+            (score, raw_score, [coded(row, reason) for reason in reasons])
+            for row, (score, raw_score, reasons) in zip(self.rows, self.findings, strict=True)
+        ]
+        return orjson.dumps([self.decision, view.places(self.rows), findings, self.truncated])
 
     @classmethod
     def unpacked(cls, view: View, packed: bytes) -> Conclusion:
         decision, places, findings, truncated = orjson.loads(packed)
-        return cls(decision, view.rows_at(places), findings, truncated)
+        rows = view.rows_at(places)
+        for row, (*_, reasons) in zip(rows, findings, strict=True):
+            for place, reason in enumerate(reasons):
+                if isinstance(reason, int):
+                    reasons[place] = quotes_of(view.entry(row).answer)[reason]
+        return cls(decision, rows, findings, truncated)
 
     def result(self, view: View) -> Result:
         hits = []
