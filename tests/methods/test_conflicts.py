@@ -50,6 +50,11 @@ def aligned(query, closest, variants=()):
         ("How do I learn F#?", "How do I learn F?", "symbol"),
         ("Can I bring a 🐕 on board?", "Can I bring a 🐈 on board?", "emoji"),
         ("Can a teacher report a parent?", "Can a parent report a teacher?", "order"),
+        (
+            "Can my brother collect a parcel that was sent to my wife?",
+            "Can my wife collect a parcel that was sent to my brother?",
+            "order",
+        ),
         ("Where does the tour begin?", "When does the tour begin?", "question"),
         ("How deep is the pool?", "How long is the pool?", "question"),
         ("What is my address?", "What is your address?", "person"),

@@ -8,7 +8,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from samesay_methods.verifying.alignment import DETAIL, Alignment, Text
-from samesay_methods.verifying.grammar import are_swapped, asked_for, grammar_contrast, routes
+from samesay_methods.verifying.grammar import (
+    are_exchanged,
+    are_swapped,
+    asked_for,
+    grammar_contrast,
+    routes,
+)
 from samesay_methods.word_lists import EMPTY_WORDS, OPPOSITES
 
 _NEGATIVE_PREFIXES = ("un", "dis", "de", "non", "in", "im", "il", "ir")
@@ -92,12 +98,14 @@ def _directions(pair: Alignment) -> Iterator[Conflict]:
 
 
 def _participants(pair: Alignment) -> Iterator[Conflict]:
-    query = pair.query
-    swapped = pair.differs_by(2) and are_swapped(query.sequence, pair.closest.sequence)
-    if swapped and pair.most(
-        [bool(are_swapped(query.sequence, t.sequence)) for t in pair.phrasings]
+    def swapped(text: Text) -> tuple[str, str] | None:
+        both = pair.query.sequence, text.sequence
+        return (pair.differs_by(2) and are_swapped(*both)) or are_exchanged(*both)
+
+    if (found := swapped(pair.closest)) and pair.most(
+        [bool(swapped(own)) for own in pair.phrasings]
     ):
-        first, second = map(query.written, swapped)
+        first, second = map(pair.query.written, found)
         yield Conflict("order", f'"{first}" and "{second}" have changed places')
 
 

@@ -1,7 +1,10 @@
 """Just enough English and Chinese grammar to compare near twins, from word order alone."""
 
+import itertools
 import re
 from collections.abc import Sequence
+
+from rapidfuzz.distance import Levenshtein
 
 from samesay_methods.glossary import Phrasing
 from samesay_methods.segment import dictionary_count, spellings, stem
@@ -34,6 +37,7 @@ _TOWARDS = stems(
 PREPOSITIONS = stems(
     "for in on at with without from by during while after before if when except abroad under over"
 )
+_MOST_ALIGNED = 200  # words
 _ARTICLES = stems("a an the")
 # What stands between two things that can change places and mean the same.
 _SYMMETRIC = stems(
@@ -94,6 +98,34 @@ def are_swapped(words: Sequence[str], others: Sequence[str]) -> tuple[str, str] 
                 ]
                 if all(_cross(*one, *two) for one, two in (sides, sides[::-1])):
                     return ours[at - 1], ours[at + size]
+    return None
+
+
+def are_exchanged(words: Sequence[str], others: Sequence[str]) -> tuple[str, str] | None:
+    """Two words, however far apart, each of which stands where the other text has the other."""
+    if max(len(words), len(others)) > _MOST_ALIGNED:
+        return None
+    changes = [
+        (
+            change.src_start,
+            change.src_end,
+            words[change.src_start : change.src_end],
+            others[change.dest_start : change.dest_end],
+        )
+        for change in Levenshtein.opcodes(words, others)
+        if change.tag == "replace"
+    ]
+    for (_, stop, a, a_there), (start, _, b, b_there) in itertools.combinations(changes, 2):
+        first = [w for w in a if w in b_there and w not in a_there and w not in EMPTY_WORDS]
+        second = [w for w in b if w in a_there and w not in b_there and w not in EMPTY_WORDS]
+        between = words[stop:start]
+        if (
+            first
+            and second
+            and between
+            and not (len(between) <= 4 and _SYMMETRIC.intersection(between))
+        ):
+            return first[0], second[0]
     return None
 
 
