@@ -76,8 +76,8 @@ def _thresholds(held_out: HeldOut, shipped: Calibration) -> list[Threshold]:
     from_queries = [(seen, score) for example, seen, score in held_out if example.row is None]
     if len(from_queries) >= _ENOUGH_QUERIES:
         return fitting.fit_thresholds([from_queries], shipped.density)
-    own = fitting.fit_thresholds([[(seen, score) for _, seen, score in held_out]], shipped.density)
-    return fitting.no_lower(own, shipped.thresholds)
+    scored = [(seen, score) for _, seen, score in held_out]
+    return fitting.fit_no_lower(scored, shipped.density, shipped.thresholds)
 
 
 def unseen(examples: Sequence[Example], tuning: Tuning | None) -> list[Example]:

@@ -153,11 +153,11 @@ def fit_thresholds(
     return [fit_threshold(precision, *own) for precision in PRECISIONS]
 
 
-def no_lower(thresholds: Sequence[Threshold], minimums: Sequence[Threshold]) -> list[Threshold]:
-    return [
-        Threshold(score=max(threshold.score, minimum.score), rise=max(threshold.rise, minimum.rise))
-        for threshold, minimum in zip(thresholds, minimums, strict=True)
-    ]
+def fit_no_lower(scored: Scored, density: str, minimums: Sequence[Threshold]) -> list[Threshold]:
+    """For each precision, the fitted threshold or the minimum: the higher, on these queries."""
+    densities = np.array([seen.evidence[density] for seen, _ in scored])
+    pairs = zip(fit_thresholds([scored], density), minimums, strict=True)
+    return [max(pair, key=lambda own: own.at(densities).mean()) for pair in pairs]
 
 
 def figures(scored: Scored, calibration: Calibration, precision: float) -> Figures:

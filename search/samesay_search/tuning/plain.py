@@ -34,8 +34,7 @@ def _fit(method: Method, trials: list[Trial], shipped: Weights) -> Weights:
     seen = [Observation.of(trial, trial.ranked(fusion, method)) for trial in trials]
     fitted = fitting.fit_calibration(seen, shipped.calibration, _CALIBRATION_L2)
     scored = [(observation, fitted.chances(observation.evidence)[0]) for observation in seen]
-    thresholds = fitting.no_lower(
-        fitting.fit_thresholds([scored], fitted.density), defaults()["auto"].calibration.thresholds
-    )
+    minimums = defaults()["auto"].calibration.thresholds
+    thresholds = fitting.fit_no_lower(scored, fitted.density, minimums)
     calibration = fitted.model_copy(update={"thresholds": thresholds})
     return Weights(fusion=fusion, calibration=calibration, is_standardised=True)
