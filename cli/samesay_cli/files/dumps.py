@@ -8,21 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import samesay
-from samesay.checks import check_entries, check_settings, check_string
+from samesay.checks import SETTINGS, check_entries, check_settings, check_string
 from samesay_cli.files.json_rows import json_values
 from samesay_cli.files.text import decoded, read_bytes
 
 _FORMAT = 1
 _MARK = "samesay_dump"
-_SETTINGS = (
-    "encoder",
-    "pair_model",
-    "precision",
-    "terms",
-    "synonyms",
-    "stop_words",
-    "search_answers",
-)
 
 
 @dataclass(frozen=True)
@@ -35,7 +26,7 @@ class Dump:
     @classmethod
     def of(cls, faq: samesay.Collection) -> Dump:
         info, tuning = faq.info(), faq.get_tuning()
-        settings = {name: getattr(info, name) for name in _SETTINGS}
+        settings = {name: getattr(info, name) for name in SETTINGS}
         return cls(info.language, settings, tuning, faq.entries())
 
     def lines(self) -> Iterable[str]:

@@ -15,6 +15,17 @@ from samesay import limits
 from samesay.errors import InvalidArgumentError
 from samesay.types import Entry, LabelledQuery
 
+# The settings of a collection that can be changed, and that a dump holds.
+SETTINGS = (
+    "encoder",
+    "pair_model",
+    "precision",
+    "terms",
+    "synonyms",
+    "stop_words",
+    "search_answers",
+)
+
 _NAME = re.compile(r"[^\W_][\w.-]*")
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 _INVISIBLE_CATEGORIES = frozenset(("Cc", "Cf", "Zs", "Zl", "Zp"))

@@ -16,16 +16,7 @@ from samesay_workers import tasks
 from samesay_workers.revisions import Revision
 
 _DEFAULT_PAGE_SIZE = 100
-_CHANGEABLE = (
-    "encoder",
-    "pair_model",
-    "precision",
-    "terms",
-    "synonyms",
-    "stop_words",
-    "search_answers",
-    "tuned",
-)
+_CHANGEABLE = (*checks.SETTINGS, "tuned")
 
 
 class IndexService:
