@@ -12,9 +12,9 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from samesay_cli.files.entries import read_entries
 from samesay_cli.output import print_table
 from samesay_cli.tasks import upload
+from samesay_files.entries import read_entries
 from support.servers import Server
 
 QUERIES = 200

@@ -19,7 +19,7 @@ from scipy.special import expit, log_expit
 
 import scenes
 from decisions import load_encoders
-from samesay_cli.files.text import read_text
+from samesay_files.text import read_text
 from samesay_methods.glossary import Glossary
 from samesay_methods.normalise import has_han
 from samesay_methods.reference_texts import reference_texts

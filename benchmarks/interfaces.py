@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 
 import samesay_server
-from samesay_cli.files.entries import read_entries
-from samesay_cli.files.text import read_text
 from samesay_cli.output import print_table
+from samesay_files.entries import read_entries
+from samesay_files.text import read_text
 from support.servers import COMMAND, Server
 from timing import milliseconds
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import torch
 
-from samesay_cli.files.labelled import read_pairs
 from samesay_cli.output import print_figures, print_table, show_export_progress
+from samesay_files.labelled import read_pairs
 from samesay_methods.metrics import pair_figures
 from samesay_models.bundle import GRAPH
 from samesay_models.relstm import padded, run_relstm

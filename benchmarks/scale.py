@@ -17,10 +17,10 @@ import numpy as np
 
 import samesay
 from peers.install import Environment
-from samesay_cli.files.text import read_text
 from samesay_cli.load import Load
 from samesay_cli.output import print_table
 from samesay_cli.tasks import upload
+from samesay_files.text import read_text
 from samesay_search.records import STORED_VECTOR
 from samesay_server.collections.store.database import Database
 from samesay_server.collections.store.store import Store

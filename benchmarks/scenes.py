@@ -8,7 +8,7 @@ import orjson
 
 from samesay import LabelledQuery
 from samesay_cli import tasks as task_folders
-from samesay_cli.files.text import read_text
+from samesay_files.text import read_text
 from samesay_methods.normalise import has_han, normalise
 from samesay_methods.segment import words
 from samesay_methods.word_lists import EMPTY_WORDS

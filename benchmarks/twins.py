@@ -15,8 +15,8 @@ from pathlib import Path
 from statistics import fmean
 
 import samesay
-from samesay_cli.files.text import read_text
 from samesay_cli.output import percent, print_table
+from samesay_files.text import read_text
 from support.servers import Server
 
 OTHERS = 2_000

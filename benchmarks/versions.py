@@ -18,11 +18,11 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import samesay
 from interfaces import features
-from samesay_cli.files.entries import read_entries
-from samesay_cli.files.text import read_text
 from samesay_cli.load import Load, run_load
 from samesay_cli.output import print_table
 from samesay_cli.tasks import Task, upload
+from samesay_files.entries import read_entries
+from samesay_files.text import read_text
 from support.servers import Server
 from timing import milliseconds
 

@@ -4,8 +4,8 @@ import os
 import pytest
 from hypothesis import settings
 
-from samesay_cli.files.entries import read_entries
 from samesay_export.export import export
+from samesay_files.entries import read_entries
 from support.servers import SAMPLE, Server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

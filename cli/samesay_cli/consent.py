@@ -6,14 +6,9 @@ from typing import Annotated
 import typer
 
 from samesay import InvalidArgumentError
-from samesay_cli.output import plain
+from samesay_files.showing import plain
 
 YesOption = Annotated[bool, typer.Option("--yes", help="Don't ask before removing much.")]
-
-
-def is_much(removed: int, stored: int) -> bool:
-    """Edits seldom remove over a fifth. A wrong, empty or cut file usually does."""
-    return 5 * removed > stored
 
 
 def confirm(action: str, yes: bool) -> None:

@@ -19,7 +19,7 @@ from samesay_cli.commands.serve import serve
 from samesay_cli.commands.similarity import similarity
 from samesay_cli.commands.train import train
 from samesay_cli.commands.tune import tune
-from samesay_cli.output import plain
+from samesay_files.showing import plain
 
 _USING = serve, import_, match, similarity, duplicates, evaluate
 _MANAGING = tune, configure, dump, export, load_test

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import logging
-import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,6 +10,8 @@ from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
+
+from samesay_files.showing import plain
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -23,13 +24,6 @@ _HEADINGS = {
 }
 _HEADINGS |= {f"p_at_{k}": f"P@{k}" for k in (1, 3, 5)}
 _SECONDS_BETWEEN_LINES = 10
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
-
-
-def plain(text: str, width: int | None = None) -> str:
-    """On one line, and no longer than `width`."""
-    text = _CONTROLS.sub(" ", text)
-    return text if width is None or len(text) <= width else text[: width - 1] + "…"
 
 
 def percent(share: float | None) -> str:
@@ -42,12 +36,6 @@ def print_json(value: object) -> None:
 
 def print_outcome(as_json: bool, sentence: str, **fields: object) -> None:
     print_json(fields) if as_json else print(plain(sentence))
-
-
-def print_notes(lines: Iterable[str]) -> None:
-    """To stderr, so that stdout holds only results."""
-    for line in lines:
-        print(plain(line), file=sys.stderr)
 
 
 def print_fields(value: Any) -> None:

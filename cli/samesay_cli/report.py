@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from samesay_cli.output import percent, plain, print_table
+from samesay_cli.output import percent, print_table
+from samesay_files.showing import plain
 
 _SHARES = {
     "P@1": "p_at_1",

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Self
 
 import samesay
-from samesay_cli.files.entries import read_entries
-from samesay_cli.files.labelled import read_queries
-from samesay_cli.files.options import DETECT, FileOptions
-from samesay_cli.files.tables import SUFFIXES, format_suffix
 from samesay_cli.output import progress_bar
+from samesay_files.entries import read_entries
+from samesay_files.labelled import read_queries
+from samesay_files.options import DETECT, FileOptions
+from samesay_files.tables import SUFFIXES, format_suffix
 
 _NOT_LATIN = re.compile(r"[^\W\d\x00-\u024f]")
 _ENTRIES_PER_CALL = 1_000

@@ -60,6 +60,7 @@ class CollectionSettings(BaseModel, frozen=True):
     synonyms: tuple[tuple[str, ...], ...] = ()
     stop_words: tuple[str, ...] = ()
     search_answers: bool = True
+    log_queries: bool = False
     tuning: Tuning | None = None
     switch: Switch | None = None
     libraries: str = ""  # the versions that read every stored entry; empty if unknown or mixed

@@ -8,10 +8,10 @@ import xlsxwriter
 from python_calamine import CalamineWorkbook
 
 from samesay import Entry, InvalidArgumentError
-from samesay_cli.files.entries import read_entries
-from samesay_cli.files.labelled import read_pairs, read_queries
-from samesay_cli.files.options import FileOptions
-from samesay_cli.files.results import write_results
+from samesay_files.entries import read_entries
+from samesay_files.labelled import read_pairs, read_queries
+from samesay_files.options import FileOptions
+from samesay_files.results import write_results
 
 ROWS = [
     ["ID", "Question", "Variants", "Answer", "team"],

@@ -9,8 +9,8 @@ import xlsxwriter
 import xlwt
 
 from samesay import Entry, InvalidArgumentError
-from samesay_cli.files.entries import read_entries
-from samesay_cli.files.number_formats import formatted
+from samesay_files.entries import read_entries
+from samesay_files.number_formats import formatted
 
 # A number is given with its format, and with what a spreadsheet shows for it.
 ROWS = [["id", "question", "answer"], [(7, "General", "7"), "怎么退款？", "Ask us & wait."]]

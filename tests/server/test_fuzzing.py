@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 import samesay
-from samesay_cli.files.dumps import Dump, read_dump
-from samesay_cli.files.entries import read_entries
-from samesay_cli.files.labelled import read_pairs, read_queries
-from samesay_cli.files.results import write_results
+from samesay_files.dumps import Dump, read_dump
+from samesay_files.entries import read_entries
+from samesay_files.labelled import read_pairs, read_queries
+from samesay_files.results import write_results
 from samesay_models.bundle import MANIFEST, Bundle
 from samesay_models.errors import BundleError
 from samesay_server.rpc.calls import CALLS

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import samesay
-from samesay_cli.files.labelled import read_pairs
+from samesay_files.labelled import read_pairs
 from samesay_models.bundle import GRAPH, TABLES, Bundle
 from samesay_models.errors import BundleError
 from samesay_models.relstm import run_relstm

@@ -42,6 +42,7 @@ def test_the_sdist_builds_a_wheel_that_runs_offline_from_bundles_with_no_torch(t
         "training",
         "models",
         "server",
+        "files",
         "search",
         "export",
         "workers",

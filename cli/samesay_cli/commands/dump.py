@@ -9,10 +9,10 @@ from typer import Option
 
 from samesay import InvalidArgumentError
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
-from samesay_cli.files.dumps import Dump
-from samesay_cli.files.tables import SPREADSHEETS, format_suffix
-from samesay_cli.files.writing import check_writable, replacing
 from samesay_cli.output import JsonOption, print_outcome
+from samesay_files.dumps import Dump
+from samesay_files.tables import SPREADSHEETS, format_suffix
+from samesay_files.writing import check_writable, replacing
 
 
 def dump(

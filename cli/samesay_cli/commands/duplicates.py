@@ -5,8 +5,9 @@ from typing import Annotated
 from typer import Option
 
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
-from samesay_cli.files.results import ResultsOption, check_results_file, write_results
-from samesay_cli.output import JsonOption, plain, print_json, print_outcome
+from samesay_cli.output import JsonOption, print_json, print_outcome
+from samesay_files.results import ResultsOption, check_results_file, write_results
+from samesay_files.showing import plain
 
 
 def duplicates(

@@ -9,17 +9,18 @@ from typer import Argument, Option
 
 import samesay
 from samesay.checks import check_choice, check_name
-from samesay_cli.changes import ImportPlan, repeated_questions, with_kept_fields
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect, has_server
 from samesay_cli.consent import YesOption, confirm
-from samesay_cli.files.dumps import Dump, read_dump
-from samesay_cli.files.entries import LAYOUT, entries_of
-from samesay_cli.files.options import DETECT, FileOptions, with_file_options
-from samesay_cli.files.tables import Table, parse_table
-from samesay_cli.files.text import read_bytes
-from samesay_cli.output import JsonOption, plain, print_json, print_notes
+from samesay_cli.output import JsonOption, print_json
 from samesay_cli.synonyms import joined_groups
 from samesay_cli.tasks import upload
+from samesay_files.changes import ImportPlan, repeated_questions, with_kept_fields
+from samesay_files.dumps import Dump, read_dump
+from samesay_files.entries import LAYOUT, entries_of
+from samesay_files.options import DETECT, FileOptions, with_file_options
+from samesay_files.showing import plain, print_notes
+from samesay_files.tables import Table, parse_table
+from samesay_files.text import read_bytes
 from samesay_server.models.roles import ENCODER_ROLES
 
 _ROWS_SHOWN = 20  # of each kind of change

@@ -18,9 +18,6 @@ from samesay_cli.connection import (
     connect,
     connect_or_scratch,
 )
-from samesay_cli.files.labelled import read_pairs, read_queries
-from samesay_cli.files.options import DETECT, EncodingOption, FileOptions, with_file_options
-from samesay_cli.files.text import read_text
 from samesay_cli.output import (
     JsonOption,
     print_figures,
@@ -29,6 +26,9 @@ from samesay_cli.output import (
     show_export_progress,
 )
 from samesay_export.errors import ExportError
+from samesay_files.labelled import read_pairs, read_queries
+from samesay_files.options import DETECT, EncodingOption, FileOptions, with_file_options
+from samesay_files.text import read_text
 
 if TYPE_CHECKING:
     from samesay_training.runs import Report

@@ -5,6 +5,7 @@ from typing import Any, Self, Unpack
 
 import grpc
 
+from samesay.feedback import FeedbackOperations
 from samesay.operations import ClientOperations, CollectionOperations
 from samesay.transport import (
     DEFAULT_ADDRESS,
@@ -14,7 +15,7 @@ from samesay.transport import (
 )
 
 
-class AsyncCollection(CollectionOperations):
+class AsyncCollection(FeedbackOperations):
     """A handle on one collection. Awaiting the handle checks that the collection exists."""
 
     info = awaitable(CollectionOperations._info)
@@ -30,6 +31,13 @@ class AsyncCollection(CollectionOperations):
     get_tuning = awaitable(CollectionOperations._get_tuning)
     set_tuning = awaitable(CollectionOperations._set_tuning)
     duplicates = awaitable(CollectionOperations._duplicates)
+    feedback = awaitable(FeedbackOperations._feedback)
+    add_feedback = awaitable(FeedbackOperations._add_feedback)
+    list_feedback = awaitable(FeedbackOperations._list_feedback)
+    undo_feedback = awaitable(FeedbackOperations._undo_feedback)
+    unanswered = awaitable(FeedbackOperations._unanswered)
+    usage = awaitable(FeedbackOperations._usage)
+    clear_log = awaitable(FeedbackOperations._clear_log)
 
     def __await__(self) -> Generator[Any, None, Self]:
         yield from self.info().__await__()

@@ -24,6 +24,7 @@ SETTINGS = (
     "synonyms",
     "stop_words",
     "search_answers",
+    "log_queries",
 )
 
 _NAME = re.compile(r"[^\W_][\w.-]*")
@@ -173,6 +174,7 @@ def check_settings(given: Mapping[str, Any]) -> dict[str, Any]:
             value, field, _check_group, limits.GLOSSARY_ITEMS
         ),
         "search_answers": _check_flag,
+        "log_queries": _check_flag,
         "tuned": _check_untuned,
     }
     for name in given:

@@ -4,6 +4,7 @@ from typing import Self, Unpack
 
 import grpc
 
+from samesay.feedback import FeedbackOperations
 from samesay.operations import ClientOperations, CollectionOperations
 from samesay.transport import (
     DEFAULT_ADDRESS,
@@ -13,7 +14,7 @@ from samesay.transport import (
 )
 
 
-class Collection(CollectionOperations):
+class Collection(FeedbackOperations):
     """A handle on one collection."""
 
     info = blocking(CollectionOperations._info)
@@ -29,6 +30,13 @@ class Collection(CollectionOperations):
     get_tuning = blocking(CollectionOperations._get_tuning)
     set_tuning = blocking(CollectionOperations._set_tuning)
     duplicates = blocking(CollectionOperations._duplicates)
+    feedback = blocking(FeedbackOperations._feedback)
+    add_feedback = blocking(FeedbackOperations._add_feedback)
+    list_feedback = blocking(FeedbackOperations._list_feedback)
+    undo_feedback = blocking(FeedbackOperations._undo_feedback)
+    unanswered = blocking(FeedbackOperations._unanswered)
+    usage = blocking(FeedbackOperations._usage)
+    clear_log = blocking(FeedbackOperations._clear_log)
 
 
 class Client(ClientOperations[Collection]):

@@ -61,6 +61,7 @@ class CollectionOperations:
         synonyms: Iterable[Iterable[str]] | None = None,
         stop_words: Iterable[str] | None = None,
         search_answers: bool | None = None,
+        log_queries: bool | None = None,
         encoder: str | None = None,
         pair_model: str | None = None,
         tuned: bool | None = None,
@@ -80,6 +81,7 @@ class CollectionOperations:
                 "synonyms": synonyms,
                 "stop_words": stop_words,
                 "search_answers": search_answers,
+                "log_queries": log_queries,
                 "encoder": encoder,
                 "pair_model": pair_model,
                 "tuned": tuned,
@@ -146,10 +148,12 @@ class CollectionOperations:
         where: Mapping[str, Any] | None = None,
         model: str = "",
         skip_cache: bool = False,
+        skip_log: bool = False,
     ) -> Steps[Result]:
         """The entries that come closest to `text`, and whether the first says the same."""
         response = yield match_pb2.MatchRequest(
             text=checks.check_text(text, "text"),
+            skip_log=bool(skip_log),
             **self._match_options(top_k, method, where, model, skip_cache),
         )
         return wire.read_result(response.result)
@@ -162,13 +166,16 @@ class CollectionOperations:
         where: Mapping[str, Any] | None = None,
         model: str = "",
         skip_cache: bool = False,
+        skip_log: bool = False,
     ) -> Steps[list[Result]]:
         """What `match` gives for each text, in order."""
         options = self._match_options(top_k, method, where, model, skip_cache)
         most = min(_QUERIES_PER_CALL, _HITS_PER_CALL // top_k)
         results = []
         for part in split_texts(checks.check_each(texts, "texts", checks.check_text), most):
-            response = yield match_pb2.BatchMatchRequest(texts=part, **options)
+            response = yield match_pb2.BatchMatchRequest(
+                texts=part, skip_log=bool(skip_log), **options
+            )
             results += [wire.read_result(result) for result in response.results]
         return results
 

@@ -1,9 +1,11 @@
 """The plain values that calls take and return."""
 
 from dataclasses import dataclass, field
+from datetime import date, datetime
 from typing import Any, Literal, NamedTuple
 
 Decision = Literal["match", "unsure", "none"]
+Verdict = Literal["right", "wrong", "none"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +106,8 @@ class CollectionInfo:
     tuned: bool
     switch: SwitchInfo | None
     search_answers: bool = True
+    log_queries: bool = False
+    feedback_count: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,3 +166,53 @@ class ModelInfo:
     precision: str = ""
     fingerprint: str = ""
     max_tokens: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Feedback:
+    """A label: that an entry is right or wrong for a text, or that none answers it."""
+
+    text: str
+    verdict: Verdict
+    entry_id: str = ""  # empty for "none"
+    id: str = ""  # the server gives it, and `undo_feedback` takes it
+    create_time: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class UnansweredGroup:
+    """Logged queries that mean the same, and that got no match. `count` is how often they came."""
+
+    text: str
+    count: int
+    examples: list[str]
+    hits: list[Hit]
+
+
+@dataclass(frozen=True, slots=True)
+class DayUsage:
+    """How the logged queries of one day, in UTC, were decided."""
+
+    day: date
+    match: int
+    unsure: int
+    none: int
+
+    @property
+    def share_answered(self) -> float:
+        return self.match / (self.match + self.unsure + self.none)
+
+
+@dataclass(frozen=True, slots=True)
+class EntryUsage:
+    """How many logged queries an entry was the match for."""
+
+    id: str
+    text: str
+    count: int
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    days: list[DayUsage]  # the oldest first
+    entries: list[EntryUsage]  # the most used first

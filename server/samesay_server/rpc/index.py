@@ -138,6 +138,7 @@ class IndexService:
             synonyms=settings.synonyms,
             stop_words=settings.stop_words,
             search_answers=settings.search_answers,
+            log_queries=settings.log_queries,
             tuned=settings.tuning is not None,
             switch=switch and asdict(switch),
         )

@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Collection(_message.Message):
-    __slots__ = ("name", "language", "encoder", "pair_model", "entry_count", "revision", "precision", "terms", "synonyms", "stop_words", "tuned", "switch", "search_answers")
+    __slots__ = ("name", "language", "encoder", "pair_model", "entry_count", "revision", "precision", "terms", "synonyms", "stop_words", "tuned", "switch", "search_answers", "log_queries", "feedback_count")
     NAME_FIELD_NUMBER: _ClassVar[int]
     LANGUAGE_FIELD_NUMBER: _ClassVar[int]
     ENCODER_FIELD_NUMBER: _ClassVar[int]
@@ -23,6 +23,8 @@ class Collection(_message.Message):
     TUNED_FIELD_NUMBER: _ClassVar[int]
     SWITCH_FIELD_NUMBER: _ClassVar[int]
     SEARCH_ANSWERS_FIELD_NUMBER: _ClassVar[int]
+    LOG_QUERIES_FIELD_NUMBER: _ClassVar[int]
+    FEEDBACK_COUNT_FIELD_NUMBER: _ClassVar[int]
     name: str
     language: str
     encoder: str
@@ -36,7 +38,9 @@ class Collection(_message.Message):
     tuned: bool
     switch: Switch
     search_answers: bool
-    def __init__(self, name: _Optional[str] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., pair_model: _Optional[str] = ..., entry_count: _Optional[int] = ..., revision: _Optional[int] = ..., precision: _Optional[float] = ..., terms: _Optional[_Iterable[str]] = ..., synonyms: _Optional[_Iterable[_Union[SynonymGroup, _Mapping]]] = ..., stop_words: _Optional[_Iterable[str]] = ..., tuned: _Optional[bool] = ..., switch: _Optional[_Union[Switch, _Mapping]] = ..., search_answers: _Optional[bool] = ...) -> None: ...
+    log_queries: bool
+    feedback_count: int
+    def __init__(self, name: _Optional[str] = ..., language: _Optional[str] = ..., encoder: _Optional[str] = ..., pair_model: _Optional[str] = ..., entry_count: _Optional[int] = ..., revision: _Optional[int] = ..., precision: _Optional[float] = ..., terms: _Optional[_Iterable[str]] = ..., synonyms: _Optional[_Iterable[_Union[SynonymGroup, _Mapping]]] = ..., stop_words: _Optional[_Iterable[str]] = ..., tuned: _Optional[bool] = ..., switch: _Optional[_Union[Switch, _Mapping]] = ..., search_answers: _Optional[bool] = ..., log_queries: _Optional[bool] = ..., feedback_count: _Optional[int] = ...) -> None: ...
 
 class Switch(_message.Message):
     __slots__ = ("encoder", "pair_model", "done", "error")

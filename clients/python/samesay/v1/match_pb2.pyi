@@ -52,7 +52,7 @@ class MatchResult(_message.Message):
     def __init__(self, decision: _Optional[_Union[Decision, str]] = ..., hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., truncated: _Optional[bool] = ..., revision: _Optional[int] = ...) -> None: ...
 
 class MatchRequest(_message.Message):
-    __slots__ = ("collection", "text", "top_k", "method", "where", "min_revision", "model", "skip_cache")
+    __slots__ = ("collection", "text", "top_k", "method", "where", "min_revision", "model", "skip_cache", "skip_log")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     TOP_K_FIELD_NUMBER: _ClassVar[int]
@@ -61,6 +61,7 @@ class MatchRequest(_message.Message):
     MIN_REVISION_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     SKIP_CACHE_FIELD_NUMBER: _ClassVar[int]
+    SKIP_LOG_FIELD_NUMBER: _ClassVar[int]
     collection: str
     text: str
     top_k: int
@@ -69,7 +70,8 @@ class MatchRequest(_message.Message):
     min_revision: int
     model: str
     skip_cache: bool
-    def __init__(self, collection: _Optional[str] = ..., text: _Optional[str] = ..., top_k: _Optional[int] = ..., method: _Optional[str] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., min_revision: _Optional[int] = ..., model: _Optional[str] = ..., skip_cache: _Optional[bool] = ...) -> None: ...
+    skip_log: bool
+    def __init__(self, collection: _Optional[str] = ..., text: _Optional[str] = ..., top_k: _Optional[int] = ..., method: _Optional[str] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., min_revision: _Optional[int] = ..., model: _Optional[str] = ..., skip_cache: _Optional[bool] = ..., skip_log: _Optional[bool] = ...) -> None: ...
 
 class MatchResponse(_message.Message):
     __slots__ = ("result",)
@@ -78,7 +80,7 @@ class MatchResponse(_message.Message):
     def __init__(self, result: _Optional[_Union[MatchResult, _Mapping]] = ...) -> None: ...
 
 class BatchMatchRequest(_message.Message):
-    __slots__ = ("collection", "texts", "top_k", "method", "where", "min_revision", "model", "skip_cache")
+    __slots__ = ("collection", "texts", "top_k", "method", "where", "min_revision", "model", "skip_cache", "skip_log")
     COLLECTION_FIELD_NUMBER: _ClassVar[int]
     TEXTS_FIELD_NUMBER: _ClassVar[int]
     TOP_K_FIELD_NUMBER: _ClassVar[int]
@@ -87,6 +89,7 @@ class BatchMatchRequest(_message.Message):
     MIN_REVISION_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     SKIP_CACHE_FIELD_NUMBER: _ClassVar[int]
+    SKIP_LOG_FIELD_NUMBER: _ClassVar[int]
     collection: str
     texts: _containers.RepeatedScalarFieldContainer[str]
     top_k: int
@@ -95,7 +98,8 @@ class BatchMatchRequest(_message.Message):
     min_revision: int
     model: str
     skip_cache: bool
-    def __init__(self, collection: _Optional[str] = ..., texts: _Optional[_Iterable[str]] = ..., top_k: _Optional[int] = ..., method: _Optional[str] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., min_revision: _Optional[int] = ..., model: _Optional[str] = ..., skip_cache: _Optional[bool] = ...) -> None: ...
+    skip_log: bool
+    def __init__(self, collection: _Optional[str] = ..., texts: _Optional[_Iterable[str]] = ..., top_k: _Optional[int] = ..., method: _Optional[str] = ..., where: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., min_revision: _Optional[int] = ..., model: _Optional[str] = ..., skip_cache: _Optional[bool] = ..., skip_log: _Optional[bool] = ...) -> None: ...
 
 class BatchMatchResponse(_message.Message):
     __slots__ = ("results",)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from samesay import InvalidArgumentError
 from samesay.checks import quote
-from samesay_cli.files.grids import Line
+from samesay_files.grids import Line
 
 Named = Callable[[Sequence[str]], set[str]]
 """The fields that these cells name."""

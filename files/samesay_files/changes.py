@@ -11,8 +11,7 @@ from rapidfuzz import fuzz
 
 from samesay import Entry, InvalidArgumentError
 from samesay.checks import check_entry, quote
-from samesay_cli.consent import is_much
-from samesay_cli.files.tables import Table
+from samesay_files.tables import Table
 
 # Compared as JSON, since 1 and True are equal.
 _json = functools.partial(json.dumps, sort_keys=True)
@@ -61,6 +60,11 @@ class ImportPlan:
         counts = {"delete": len(self.deleted), "put another question in": len(replaced)}
         what = " and ".join(f"{verb} {number:,}" for verb, number in counts.items() if number)
         return f"{what} of the {count:,} entries, such as {quote(lost[0].text)}"
+
+
+def is_much(removed: int, stored: int) -> bool:
+    """Edits seldom remove over a fifth. A wrong, empty or cut file usually does."""
+    return 5 * removed > stored
 
 
 def _is_another_question(old: Entry, new: Entry) -> bool:

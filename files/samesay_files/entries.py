@@ -8,9 +8,9 @@ from typing import Any
 
 from samesay import Entry, InvalidArgumentError, limits
 from samesay.checks import check_entry, quote
-from samesay_cli.files.columns import as_json, as_list, as_text
-from samesay_cli.files.options import DETECT, FileOptions
-from samesay_cli.files.tables import Layout, Table, read_table
+from samesay_files.columns import as_json, as_list, as_text
+from samesay_files.options import DETECT, FileOptions
+from samesay_files.tables import Layout, Table, read_table
 
 LAYOUT = Layout(("text", "id", "variants", "answer", "metadata"), 1, ("text", "answer"))
 

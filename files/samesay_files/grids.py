@@ -11,7 +11,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from samesay import InvalidArgumentError, limits
-from samesay_cli.files.options import FileOptions
+from samesay_files.options import FileOptions
 
 _SEPARATORS = "\t,;|，"
 _NAMED = {"tab": "\t", "\\t": "\t", "none": ""}

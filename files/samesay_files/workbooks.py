@@ -13,10 +13,10 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVis
 
 from samesay import InvalidArgumentError
 from samesay.checks import quote
-from samesay_cli.files import cell_formats, opendocument
-from samesay_cli.files.cell_formats import Cell
-from samesay_cli.files.grids import HeaderScore, Line, skipped
-from samesay_cli.files.number_formats import formatted, general
+from samesay_files import cell_formats, opendocument
+from samesay_files.cell_formats import Cell
+from samesay_files.grids import HeaderScore, Line, skipped
+from samesay_files.number_formats import formatted, general
 
 _ZIP = b"PK\x03\x04"
 SIGNATURES = _ZIP, b"\xd0\xcf\x11\xe0"

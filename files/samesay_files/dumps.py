@@ -9,8 +9,8 @@ from typing import Any
 
 import samesay
 from samesay.checks import SETTINGS, check_entries, check_settings, check_string
-from samesay_cli.files.json_rows import json_values
-from samesay_cli.files.text import decoded, read_bytes
+from samesay_files.json_rows import json_values
+from samesay_files.text import decoded, read_bytes
 
 _FORMAT = 1
 _MARK = "samesay_dump"

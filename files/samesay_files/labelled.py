@@ -6,9 +6,9 @@ from typing import Any
 
 from samesay import InvalidArgumentError, LabelledPair, LabelledQuery
 from samesay.checks import check_each, check_id, check_text, quote
-from samesay_cli.files.columns import as_list, as_text
-from samesay_cli.files.options import DETECT, FileOptions
-from samesay_cli.files.tables import Layout, read_table
+from samesay_files.columns import as_list, as_text
+from samesay_files.options import DETECT, FileOptions
+from samesay_files.tables import Layout, read_table
 
 _QUERIES = "text", "relevant"
 _PAIRS = "text_a", "text_b", "label"

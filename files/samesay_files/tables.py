@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from samesay import InvalidArgumentError
 from samesay.checks import quote
-from samesay_cli.files import grids, headers, workbooks
-from samesay_cli.files.columns import FIELDS, as_written_by_match, fields_named, folded, likeliness
-from samesay_cli.files.json_rows import json_rows
-from samesay_cli.files.options import FileOptions
-from samesay_cli.files.text import decoded, read_bytes
-from samesay_cli.output import plain, print_notes
+from samesay_files import grids, headers, workbooks
+from samesay_files.columns import FIELDS, as_written_by_match, fields_named, folded, likeliness
+from samesay_files.json_rows import json_rows
+from samesay_files.options import FileOptions
+from samesay_files.showing import plain, print_notes
+from samesay_files.text import decoded, read_bytes
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from samesay import InvalidArgumentError
-from samesay_cli.files.writing import check_writable, replacing
+from samesay_files.writing import check_writable, replacing
 
 ResultsOption = Annotated[
     Path | None, Option(metavar="FILE", help="Write the results: .csv, .xlsx or .jsonl.")
