@@ -98,6 +98,15 @@ def test_http_and_the_command_use_the_same_keys(guarded):
     )
 
 
+def test_a_caller_can_ask_what_it_may_do(guarded, server):
+    trust, call = ssl.create_default_context(cafile=guarded.ca), "AccessService/GetAccess"
+    everything = {"usesKeys": True, "mayWrite": True, "names": [], "prefixes": []}
+    assert post(guarded, call, {}, trust)[0] == 401
+    assert post(guarded, call, {}, trust, authorization=f"Bearer {WRITE}")[1] == everything
+    assert not post(guarded, call, {}, trust, authorization=f"Bearer {READ}")[1]["mayWrite"]
+    assert post(server, call, {})[1] == everything | {"usesKeys": False}
+
+
 def test_logs_are_json_with_a_request_id_and_hold_no_text_or_key(guarded):
     trust = ssl.create_default_context(cafile=guarded.ca)
     headers = {"authorization": f"Bearer {READ}", "x-request-id": "ticket-7"}

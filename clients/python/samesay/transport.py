@@ -20,7 +20,13 @@ from google.protobuf.message import Message
 from samesay import limits
 from samesay.errors import Error, InvalidArgumentError, error_for
 from samesay.retrying import Attempts, is_lost_connection, is_overload, retry_hint
-from samesay.v1 import feedback_pb2_grpc, index_pb2_grpc, match_pb2_grpc, similarity_pb2_grpc
+from samesay.v1 import (
+    access_pb2_grpc,
+    feedback_pb2_grpc,
+    index_pb2_grpc,
+    match_pb2_grpc,
+    similarity_pb2_grpc,
+)
 
 
 class Pause(NamedTuple):
@@ -90,6 +96,7 @@ class Connection:
         self._retry, self._was_connected = retry, False
         self._metadata = (("authorization", f"Bearer {key}"),) if key else None
         stubs: tuple[Any, ...] = (
+            access_pb2_grpc.AccessServiceStub,
             feedback_pb2_grpc.FeedbackServiceStub,
             index_pb2_grpc.IndexServiceStub,
             match_pb2_grpc.MatchServiceStub,

@@ -4,12 +4,33 @@ import hashlib
 import hmac
 import ipaddress
 import re
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from samesay.errors import InvalidArgumentError, PermissionDeniedError, UnauthenticatedError
+from samesay.v1 import access_pb2 as pb
 
 _LINE = re.compile(r"(read|write)\s+([!-~]{16,256})")
+
+
+class Grant(NamedTuple):
+    """What a caller may do."""
+
+    may_write: bool
+    has_key: bool = True
+
+
+OWNER = Grant(may_write=True, has_key=False)  # where no key is needed
+GRANT: ContextVar[Grant] = ContextVar("grant")  # of the call that is being answered
+
+
+class AccessService:
+    DESCRIPTOR = pb.DESCRIPTOR.services_by_name["AccessService"]
+
+    async def get_access(self, _: pb.GetAccessRequest) -> pb.GetAccessResponse:
+        grant = GRANT.get()
+        return pb.GetAccessResponse(uses_keys=grant.has_key, may_write=grant.may_write)
 
 
 class Keys:
@@ -36,12 +57,13 @@ class Keys:
     def knows(self, authorization: str) -> bool:
         return bool(self._rights(authorization))
 
-    def check(self, authorization: str, is_write: bool) -> None:
+    def check(self, authorization: str, is_write: bool) -> Grant:
         if not (may_write := self._rights(authorization)):
             problem = "the API key is not valid" if authorization else "an API key is needed"
             raise UnauthenticatedError(f"{problem}; send it as `authorization: Bearer KEY`")
         if is_write and not may_write[0]:
             raise PermissionDeniedError("this API key is read-only")
+        return Grant(may_write[0])
 
     def _rights(self, authorization: str) -> list[bool]:
         scheme, _, key = authorization.partition(" ")

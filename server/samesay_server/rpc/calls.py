@@ -24,17 +24,14 @@ from samesay.errors import (
 from samesay_search.tally import SECONDS, TALLY
 from samesay_server import telemetry
 from samesay_server.engine import Engine
-from samesay_server.rpc.access import Keys
+from samesay_server.rpc.access import GRANT, OWNER, Keys
 from samesay_server.rpc.admission import Admission, overloaded
-from samesay_server.rpc.index import IndexService
-from samesay_server.rpc.match import MatchService
-from samesay_server.rpc.similarity import SimilarityService
+from samesay_server.rpc.services import SERVICES, build_services
 from samesay_workers import tasks
 from samesay_workers.errors import NoWorkerError, WorkerError
 
 log = logging.getLogger(__name__)
 
-SERVICES: tuple[Any, ...] = IndexService, MatchService, SimilarityService
 REQUEST_ID = "x-request-id"
 
 _BULK_BYTES = 4_096
@@ -90,9 +87,8 @@ class Calls:
 
     def connect(self, engine: Engine) -> None:
         self._pool, self._admission = engine.pool, Admission(engine.pool)
-        index, match = IndexService(engine), MatchService(engine, self._admission)
         services = {
-            own.DESCRIPTOR.full_name: own for own in (index, match, SimilarityService(engine))
+            own.DESCRIPTOR.full_name: own for own in build_services(engine, self._admission)
         }
         self._handlers = {c.name: getattr(services[c.service], c.handler) for c in CALLS}
         telemetry.IN_FLIGHT.set_function(lambda: self._admission.in_flight)
@@ -107,8 +103,8 @@ class Calls:
         )
         telemetry.REQUEST_ID.set(request_id)
         try:
-            if keys:
-                keys.check(request.headers.get("authorization", ""), call.is_write)
+            authorization = request.headers.get("authorization", "")
+            GRANT.set(keys.check(authorization, call.is_write) if keys else OWNER)
             response = await self._run(call, request)
             code = "OK"
             return response

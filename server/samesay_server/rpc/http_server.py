@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import socket
 import urllib.parse
-from importlib.resources import files
+from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any, cast
 
@@ -19,16 +19,12 @@ from samesay_server.rpc.access import Keys, is_loopback
 from samesay_server.rpc.calls import CALLS, Call, CallError, Calls, Request
 from samesay_server.rpc.grpc_server import DRAIN_SECONDS, busy_port
 from samesay_server.rpc.http_connections import accept_connections
+from samesay_server.rpc.page_files import read_page_files
 from samesay_server.settings import Settings, split_address
 
-_PAGE_FILES = {
-    "/": ("index.html", "text/html"),
-    "/page.js": ("page.js", "text/javascript"),
-    "/page.css": ("page.css", "text/css"),
-}
 _LINGER_SECONDS = 2
 _BACKLOG = 2_048
-_POLICY = "default-src 'self'; img-src data:; frame-ancestors 'none'; form-action 'none'"
+_PLAIN_TEXT = {"content-type": "text/plain; charset=utf-8"}
 
 
 class _Unparsed:
@@ -70,6 +66,7 @@ class _Exchange:
 class _Application(ConnectASGIApplication[None]):
     def __init__(self, calls: Calls, keys: Keys | None, is_guarded_by_address: bool) -> None:
         self._calls, self._keys, self._is_guarded_by_address = calls, keys, is_guarded_by_address
+        self._page = read_page_files()
         super().__init__(
             service=None,
             desc=cast(Any, SimpleNamespace(type_name="")),  # only its name is read
@@ -86,12 +83,9 @@ class _Application(ConnectASGIApplication[None]):
             receive = _no_body()  # the call will be refused, so its body is never held
         if self._is_guarded_by_address and not _names_loopback(headers.get(b"host", "")):
             # Or a web page could point its own name at this machine, and call it as its own.
-            await _send(send, 403, "text/plain", b"With no keys, use 127.0.0.1 or localhost.\n")
-        elif scope["method"] == "GET" and scope["path"] in _PAGE_FILES:
-            name, kind = _PAGE_FILES[scope["path"]]
-            await _send(
-                send, 200, kind, files("samesay_server").joinpath("page", name).read_bytes()
-            )
+            await _send(send, 403, _PLAIN_TEXT, b"With no keys, use 127.0.0.1 or localhost.\n")
+        elif scope["method"] == "GET" and scope["path"] in self._page:
+            await _send(send, 200, *self._page[scope["path"]])
         else:
             await super().__call__(scope, receive, send)
 
@@ -185,12 +179,7 @@ def _names_loopback(host: str) -> bool:
         return False
 
 
-async def _send(send: Any, status: int, kind: str, body: bytes) -> None:
-    headers = {
-        "content-type": f"{kind}; charset=utf-8",
-        "content-security-policy": _POLICY,
-        "x-content-type-options": "nosniff",
-    }
+async def _send(send: Any, status: int, headers: Mapping[str, str], body: bytes) -> None:
     encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
     await send({"type": "http.response.start", "status": status, "headers": encoded})
     await send({"type": "http.response.body", "body": body})
