@@ -55,6 +55,8 @@ def messages(descriptor):
 
 
 def values(field):
+    if field.message_type and field.message_type.GetOptions().map_entry:
+        return st.dictionaries(WORDS, WORDS, max_size=2)
     plain = {
         field.CPPTYPE_STRING: WORDS | st.text(max_size=12),
         field.CPPTYPE_BOOL: st.booleans(),

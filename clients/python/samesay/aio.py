@@ -25,6 +25,7 @@ class AsyncCollection(FeedbackOperations):
     get = awaitable(CollectionOperations._get)
     entries = awaitable(CollectionOperations._entries)
     delete = awaitable(CollectionOperations._delete)
+    merge = awaitable(CollectionOperations._merge)
     match = awaitable(CollectionOperations._match)
     match_many = awaitable(CollectionOperations._match_many)
     tune = awaitable(CollectionOperations._tune)

@@ -146,6 +146,28 @@ def check_entry(value: object, field: str) -> Entry:
     return entry
 
 
+def check_etags(value: object) -> dict[str, str]:
+    if not isinstance(value, Mapping):
+        raise InvalidArgumentError(
+            f"if_match must be a dict from id to etag, not {type(value).__name__}"
+        )
+    ids = check_each(value.keys(), "the ids of if_match", check_id, limits.BATCH_ITEMS)
+    return {
+        own: check_string(value[own], f"if_match[{quote(own)}]", limits.ID_CHARACTERS)
+        for own in ids
+    }
+
+
+def check_merge(keep_id: object, merge_ids: object) -> tuple[str, list[str]]:
+    keep = check_id(keep_id, "keep_id")
+    others = check_each(merge_ids, "merge_ids", check_id, limits.VARIANTS)
+    if not others:
+        raise InvalidArgumentError("merge_ids is empty; name the entries to merge")
+    if keep in others:
+        raise InvalidArgumentError(f"merge_ids has {quote(keep)}, which is the entry to keep")
+    return keep, list(dict.fromkeys(others))
+
+
 def check_query(value: object, field: str) -> LabelledQuery:
     if isinstance(value, Mapping) and {"text", "relevant"} <= value.keys():
         text, relevant = value["text"], value["relevant"]

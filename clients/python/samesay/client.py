@@ -24,6 +24,7 @@ class Collection(FeedbackOperations):
     get = blocking(CollectionOperations._get)
     entries = blocking(CollectionOperations._entries)
     delete = blocking(CollectionOperations._delete)
+    merge = blocking(CollectionOperations._merge)
     match = blocking(CollectionOperations._match)
     match_many = blocking(CollectionOperations._match_many)
     tune = blocking(CollectionOperations._tune)

@@ -35,7 +35,7 @@ class AlreadyExistsError(Error):
 
 
 class FailedPreconditionError(Error):
-    """The server lacks something that the call needs, such as a model."""
+    """The server lacks something, such as a model, or an entry is not as `if_match` says."""
 
     code = grpc.StatusCode.FAILED_PRECONDITION
 

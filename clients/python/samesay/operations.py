@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any, TypedDict, Unpack
 
 from samesay import checks, limits, wire
-from samesay.errors import FailedPreconditionError
+from samesay.errors import FailedPreconditionError, InvalidArgumentError
 from samesay.splitting import split_messages, split_texts
 from samesay.transport import Connection, Pause, Steps
 from samesay.types import (
@@ -101,14 +101,24 @@ class CollectionOperations:
         self._connection.wrote(self.name, info.revision)
         return info
 
-    def _upsert(self, entries: Iterable[Entry | Mapping[str, Any]]) -> Steps[int]:
+    def _upsert(
+        self,
+        entries: Iterable[Entry | Mapping[str, Any]],
+        *,
+        if_match: Mapping[str, str] | None = None,
+    ) -> Steps[int]:
         """Adds or replaces entries, and returns the new revision.
 
         All are checked before any is sent. Each 10,000 entries or 15 MiB is one atomic write.
+        With `if_match`, nothing is written unless each of its ids has that etag, or for "", is new.
         """
         messages = [wire.write_entry(entry) for entry in checks.check_entries(entries)]
-        for part in split_messages(messages):
-            response = yield index_pb2.UpsertEntriesRequest(collection=self.name, entries=part)
+        parts = list(split_messages(messages))
+        etags = _etags(if_match, len(parts))
+        for part in parts:
+            response = yield index_pb2.UpsertEntriesRequest(
+                collection=self.name, entries=part, if_match=etags
+            )
             self._connection.wrote(self.name, response.revision)
         return int(response.revision)
 
@@ -131,14 +141,44 @@ class CollectionOperations:
             if not (token := response.next_page_token) or (limit and len(entries) >= limit):
                 return entries[:limit]
 
-    def _delete(self, ids: Iterable[str]) -> Steps[int]:
+    def _delete(
+        self, ids: Iterable[str], *, if_match: Mapping[str, str] | None = None
+    ) -> Steps[int]:
         """Removes entries, and returns how many of them were stored."""
-        deleted = 0
-        for part in split_texts(checks.check_each(ids, "ids", checks.check_id)):
-            response = yield index_pb2.DeleteEntriesRequest(collection=self.name, ids=part)
+        parts = list(split_texts(checks.check_each(ids, "ids", checks.check_id)))
+        etags, deleted = _etags(if_match, len(parts)), 0
+        for part in parts:
+            response = yield index_pb2.DeleteEntriesRequest(
+                collection=self.name, ids=part, if_match=etags
+            )
             self._connection.wrote(self.name, response.revision)
             deleted += response.deleted_count
         return deleted
+
+    def _merge(
+        self,
+        keep: str,
+        others: Iterable[str],
+        *,
+        answer: str | None = None,
+        if_match: Mapping[str, str] | None = None,
+    ) -> Steps[Entry]:
+        """Makes one entry of several, in one atomic write, and returns it.
+
+        `keep` gains the others' wordings, and the metadata keys that it lacks. They are deleted.
+        """
+        keep, others = checks.check_merge(keep, others)
+        if answer is not None:
+            checks.check_string(answer, "answer", limits.ANSWER_CHARACTERS)
+        response = yield index_pb2.MergeEntriesRequest(
+            collection=self.name,
+            keep_id=keep,
+            merge_ids=others,
+            answer=answer,
+            if_match=_etags(if_match),
+        )
+        self._connection.wrote(self.name, response.revision)
+        return wire.read(Entry, response.entry)
 
     def _match(
         self,
@@ -356,6 +396,15 @@ class ClientOperations[C: CollectionOperations]:
             **_rank_options(checks.check_text(title, "title"), method, top_k, options),
         )
         return [_ranked(item, document[item.start : item.end]) for item in response.ranking]
+
+
+def _etags(if_match: Mapping[str, str] | None, writes: int = 1) -> dict[str, str]:
+    etags = {} if if_match is None else checks.check_etags(if_match)
+    if etags and writes > 1:
+        raise InvalidArgumentError(
+            "if_match needs a call that fits one write, of up to 10,000 entries and 15 MiB"
+        )
+    return etags
 
 
 def _method_options(

@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 
 _PAUSES_AFTER_A_LOST_CONNECTION = (0.02, 0.2, 0.5, 1.0)
 _LOST = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
-_NOT_REPEATABLE = ("CreateCollectionRequest", "DeleteCollectionRequest")
+_NOT_REPEATABLE = ("CreateCollectionRequest", "DeleteCollectionRequest", "MergeEntriesRequest")
 
 
 def retry_hint(failure: Any) -> float | None:
@@ -29,12 +29,20 @@ def is_overload(failure: Any) -> bool:
     return failure.code() in (grpc.StatusCode.RESOURCE_EXHAUSTED, grpc.StatusCode.CANCELLED)
 
 
+def _is_repeatable(request: Any) -> bool:
+    """Not if a first attempt that was committed would make the second fail, or delete others."""
+    name = type(request).__name__
+    if name == "DeleteEntriesRequest" and request.HasField("where"):
+        return False
+    return name not in _NOT_REPEATABLE and not getattr(request, "if_match", None)
+
+
 class Attempts:
     """Of one request, all within one deadline."""
 
     def __init__(self, request: Message, timeout: float) -> None:
         self._deadline = time.monotonic() + timeout
-        self._is_repeatable = type(request).__name__ not in _NOT_REPEATABLE
+        self._is_repeatable = _is_repeatable(request)
         self._pauses = iter(_PAUSES_AFTER_A_LOST_CONNECTION)
 
     @property

@@ -1,5 +1,7 @@
 """The plain values that calls take and return."""
 
+import hashlib
+import json
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal, NamedTuple
@@ -17,6 +19,12 @@ class Entry:
     variants: list[str] = field(default_factory=list)
     answer: str = ""
     metadata: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def etag(self) -> str:
+        """Of an entry that was read: a digest of its content, for a later write's `if_match`."""
+        content = self.id, self.text, self.variants, self.answer, self.metadata
+        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +49,7 @@ class Result:
     hits: list[Hit]
     truncated: bool
     revision: int
+    note: str = ""  # says so if the filter left no entry, and names a key that no entry has
 
 
 @dataclass(frozen=True, slots=True)

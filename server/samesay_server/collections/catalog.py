@@ -7,7 +7,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from samesay.checks import check_choice
-from samesay.errors import Error, FailedPreconditionError, UnavailableError
+from samesay.errors import Error, FailedPreconditionError, NotFoundError, UnavailableError
 from samesay.types import Entry, LabelledQuery
 from samesay_methods.glossary import Glossary, library_versions
 from samesay_search.records import (
@@ -19,7 +19,9 @@ from samesay_search.records import (
     Switch,
 )
 from samesay_server.collections.indexes import Indexes
+from samesay_server.collections.merging import merged
 from samesay_server.collections.preparing import prepare
+from samesay_server.collections.store.etags import NO_ETAGS, Etags
 from samesay_server.collections.store.heads import OvertakenError
 from samesay_server.collections.store.store import Store
 from samesay_server.models.registry import ModelRegistry
@@ -105,26 +107,33 @@ class Catalog:
             except Error as error:
                 log.warning("Collection %r could not be checked: %s", head.name, error)
 
-    async def upsert(self, name: str, entries: Sequence[Entry]) -> int:
+    async def upsert(self, name: str, entries: Sequence[Entry], if_match: Etags = NO_ETAGS) -> int:
         head = await self.describe(name)
         batch = await self._prepare(name, entries, head.settings)
 
         def write() -> int:
-            settings = head.settings
-            if settings.libraries not in ("", library_versions()):
-                # Versions are mixed from here on, so the next server to start checks the entries.
-                settings = self._store.update(head, settings.changed({"libraries": None})).settings
-            return self._store.upsert(name, batch, settings)
+            return self._store.upsert(name, batch, self._settings_to_write_under(head), if_match)
 
         try:
             async with self.turn(name):
                 return await self.commit(name, write)
         except OvertakenError:
-            return await self.upsert(name, entries)
+            return await self.upsert(name, entries, if_match)
 
-    async def delete(self, name: str, ids: Sequence[str]) -> tuple[int, int]:
+    async def merge(
+        self, name: str, ids: Sequence[str], answer: str | None, if_match: Etags
+    ) -> tuple[Entry, int]:
+        """Merges entries into the first of them. Returns it, and the new revision."""
         async with self.turn(name):
-            return await self.commit(name, lambda: self._store.delete(name, ids))
+            while True:
+                try:
+                    return await self._try_merge(name, ids, answer, if_match)
+                except OvertakenError:  # by another server
+                    continue
+
+    async def delete(self, name: str, ids: Sequence[str], if_match: Etags) -> tuple[int, int]:
+        async with self.turn(name):
+            return await self.commit(name, lambda: self._store.delete(name, ids, if_match))
 
     async def get(self, name: str, ids: Sequence[str]) -> list[Entry]:
         stored = await asyncio.to_thread(self._store.get, name, ids)
@@ -143,6 +152,31 @@ class Catalog:
 
     async def kept_queries(self, name: str) -> list[LabelledQuery]:
         return await asyncio.to_thread(self._store.kept_queries, name)
+
+    async def _try_merge(
+        self, name: str, ids: Sequence[str], answer: str | None, if_match: Etags
+    ) -> tuple[Entry, int]:
+        head = await self.describe(name)
+        stored = await asyncio.to_thread(self._store.get, name, ids)
+        for entry_id in ids:
+            if entry_id not in stored:
+                kind = FailedPreconditionError if if_match.get(entry_id) else NotFoundError
+                raise kind(f"entry {entry_id!r} is not in {name!r}, so nothing was merged")
+        entry = await asyncio.to_thread(merged, [stored[own] for own in ids], answer)
+        (prepared,) = await self._prepare(name, [entry], head.settings, ids)
+
+        def write() -> int:
+            sources = {own.id: own.etag for own in stored.values()}
+            under = self._settings_to_write_under(head)
+            return self._store.merge(name, prepared, sources, under, if_match)
+
+        return entry, await self.commit(name, write)
+
+    def _settings_to_write_under(self, head: Head) -> CollectionSettings:
+        if head.settings.libraries in ("", library_versions()):
+            return head.settings
+        # Versions are mixed from here on, so the next server to start checks the entries.
+        return self._store.update(head, head.settings.changed({"libraries": None})).settings
 
     async def _try_update(
         self,
@@ -202,9 +236,13 @@ class Catalog:
         return (await self._models.named(name or ENCODER_ROLES[language], "encoder", "encoder")).ref
 
     async def _prepare(
-        self, name: str, entries: Sequence[Entry], settings: CollectionSettings
+        self,
+        name: str,
+        entries: Sequence[Entry],
+        settings: CollectionSettings,
+        made_from: Sequence[str] = (),
     ) -> list[PreparedEntry]:
-        ids = [entry.id for entry in entries]
+        ids = made_from or [entry.id for entry in entries]
         encoder = await self._models.recorded(settings.encoder)
         stored = await asyncio.to_thread(self._store.vectors, name, ids)
         return await prepare(self._pool, entries, settings, encoder, stored)

@@ -67,13 +67,12 @@ class IndexService:
     async def upsert_entries(self, request: pb.UpsertEntriesRequest) -> pb.UpsertEntriesResponse:
         name = _name(request)
         entries = await asyncio.to_thread(_entries, request)
-        return pb.UpsertEntriesResponse(revision=await self._catalog.upsert(name, entries))
+        revision = await self._catalog.upsert(name, entries, checks.check_etags(request.if_match))
+        return pb.UpsertEntriesResponse(revision=revision)
 
     async def get_entries(self, request: pb.GetEntriesRequest) -> pb.GetEntriesResponse:
         entries = await self._catalog.get(_name(request), list(dict.fromkeys(_ids(request))))
-        return await asyncio.to_thread(
-            pb.GetEntriesResponse, entries=map(wire.write_entry, entries)
-        )
+        return await asyncio.to_thread(pb.GetEntriesResponse, entries=map(_with_etag, entries))
 
     async def list_entries(self, request: pb.ListEntriesRequest) -> pb.ListEntriesResponse:
         size = checks.check_count(request.page_size, "page_size", 0, limits.BATCH_ITEMS)
@@ -82,13 +81,25 @@ class IndexService:
         entries, has_more = await self._catalog.page(_name(request), after_id, size)
         return await asyncio.to_thread(
             pb.ListEntriesResponse,
-            entries=map(wire.write_entry, entries),
+            entries=map(_with_etag, entries),
             next_page_token=entries[-1].id if has_more else "",
         )
 
     async def delete_entries(self, request: pb.DeleteEntriesRequest) -> pb.DeleteEntriesResponse:
-        revision, count = await self._catalog.delete(_name(request), _ids(request))
+        if_match = checks.check_etags(request.if_match)
+        revision, count = await self._catalog.delete(_name(request), _ids(request), if_match)
         return pb.DeleteEntriesResponse(revision=revision, deleted_count=count)
+
+    async def merge_entries(self, request: pb.MergeEntriesRequest) -> pb.MergeEntriesResponse:
+        keep, others = checks.check_merge(request.keep_id, request.merge_ids)
+        answer = checks.check_string(request.answer, "answer", limits.ANSWER_CHARACTERS)
+        entry, revision = await self._catalog.merge(
+            _name(request),
+            [keep, *others],
+            answer if request.HasField("answer") else None,
+            checks.check_etags(request.if_match),
+        )
+        return pb.MergeEntriesResponse(entry=_with_etag(entry), revision=revision)
 
     async def tune_collection(self, request: pb.TuneCollectionRequest) -> pb.TuneCollectionResponse:
         queries = checks.check_each(
@@ -157,6 +168,12 @@ def _entries(request: pb.UpsertEntriesRequest) -> list[Entry]:
         request.entries, "entries", lambda entry, _: wire.read(Entry, entry), limits.BATCH_ITEMS
     )
     return checks.check_entries(entries)
+
+
+def _with_etag(entry: Entry) -> pb.Entry:
+    message = wire.write_entry(entry)
+    message.etag = entry.etag
+    return message
 
 
 def _settings(given: pb.Collection, names: Iterable[str]) -> dict[str, Any]:

@@ -81,6 +81,11 @@ class IndexServiceStub:
                 request_serializer=samesay_dot_v1_dot_index__pb2.DeleteEntriesRequest.SerializeToString,
                 response_deserializer=samesay_dot_v1_dot_index__pb2.DeleteEntriesResponse.FromString,
                 _registered_method=True)
+        self.MergeEntries = channel.unary_unary(
+                '/samesay.v1.IndexService/MergeEntries',
+                request_serializer=samesay_dot_v1_dot_index__pb2.MergeEntriesRequest.SerializeToString,
+                response_deserializer=samesay_dot_v1_dot_index__pb2.MergeEntriesResponse.FromString,
+                _registered_method=True)
         self.TuneCollection = channel.unary_unary(
                 '/samesay.v1.IndexService/TuneCollection',
                 request_serializer=samesay_dot_v1_dot_index__pb2.TuneCollectionRequest.SerializeToString,
@@ -159,14 +164,21 @@ class IndexServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListEntries(self, request, context):
-        """Reads all entries, a page at a time, in order of id.
+        """Reads entries, a page at a time, in order of id: all, or those of a filter or a search.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def DeleteEntries(self, request, context):
-        """Removes entries by id.
+        """Removes entries, by id or by filter.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MergeEntries(self, request, context):
+        """Makes one entry of several. NOT_FOUND if one of them is not stored.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -248,6 +260,11 @@ def add_IndexServiceServicer_to_server(servicer, server):
                     servicer.DeleteEntries,
                     request_deserializer=samesay_dot_v1_dot_index__pb2.DeleteEntriesRequest.FromString,
                     response_serializer=samesay_dot_v1_dot_index__pb2.DeleteEntriesResponse.SerializeToString,
+            ),
+            'MergeEntries': grpc.unary_unary_rpc_method_handler(
+                    servicer.MergeEntries,
+                    request_deserializer=samesay_dot_v1_dot_index__pb2.MergeEntriesRequest.FromString,
+                    response_serializer=samesay_dot_v1_dot_index__pb2.MergeEntriesResponse.SerializeToString,
             ),
             'TuneCollection': grpc.unary_unary_rpc_method_handler(
                     servicer.TuneCollection,
@@ -515,6 +532,33 @@ class IndexService:
             '/samesay.v1.IndexService/DeleteEntries',
             samesay_dot_v1_dot_index__pb2.DeleteEntriesRequest.SerializeToString,
             samesay_dot_v1_dot_index__pb2.DeleteEntriesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MergeEntries(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/samesay.v1.IndexService/MergeEntries',
+            samesay_dot_v1_dot_index__pb2.MergeEntriesRequest.SerializeToString,
+            samesay_dot_v1_dot_index__pb2.MergeEntriesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16samesay/v1/match.proto\x12\nsamesay.v1\x1a\x1cgoogle/protobuf/struct.proto\"\x9f\x01\n\x03Hit\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x03 \x01(\t\x12)\n\x08metadata\x18\x04 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\r\n\x05score\x18\x05 \x01(\x01\x12\x11\n\traw_score\x18\x06 \x01(\x01\x12\x10\n\x08phrasing\x18\x07 \x01(\t\x12\x0f\n\x07reasons\x18\x08 \x03(\t\"y\n\x0bMatchResult\x12&\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0e\x32\x14.samesay.v1.Decision\x12\x1d\n\x04hits\x18\x02 \x03(\x0b\x32\x0f.samesay.v1.Hit\x12\x11\n\ttruncated\x18\x03 \x01(\x08\x12\x10\n\x08revision\x18\x04 \x01(\x03\"\xc2\x01\n\x0cMatchRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\r\n\x05top_k\x18\x03 \x01(\x05\x12\x0e\n\x06method\x18\x04 \x01(\t\x12&\n\x05where\x18\x05 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x14\n\x0cmin_revision\x18\x06 \x01(\x03\x12\r\n\x05model\x18\x07 \x01(\t\x12\x12\n\nskip_cache\x18\x08 \x01(\x08\x12\x10\n\x08skip_log\x18\t \x01(\x08\"8\n\rMatchResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.samesay.v1.MatchResult\"\xc8\x01\n\x11\x42\x61tchMatchRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\r\n\x05texts\x18\x02 \x03(\t\x12\r\n\x05top_k\x18\x03 \x01(\x05\x12\x0e\n\x06method\x18\x04 \x01(\t\x12&\n\x05where\x18\x05 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x14\n\x0cmin_revision\x18\x06 \x01(\x03\x12\r\n\x05model\x18\x07 \x01(\t\x12\x12\n\nskip_cache\x18\x08 \x01(\x08\x12\x10\n\x08skip_log\x18\t \x01(\x08\">\n\x12\x42\x61tchMatchResponse\x12(\n\x07results\x18\x01 \x03(\x0b\x32\x17.samesay.v1.MatchResult\"c\n\nCacheStats\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x13\n\x0bmemory_hits\x18\x02 \x01(\x03\x12\x12\n\nredis_hits\x18\x03 \x01(\x03\x12\x0e\n\x06joined\x18\x04 \x01(\x03\x12\x0e\n\x06misses\x18\x05 \x01(\x03\"\x16\n\x14GetCacheStatsRequest\">\n\x15GetCacheStatsResponse\x12%\n\x05kinds\x18\x01 \x03(\x0b\x32\x16.samesay.v1.CacheStats*`\n\x08\x44\x65\x63ision\x12\x18\n\x14\x44\x45\x43ISION_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x44\x45\x43ISION_MATCH\x10\x01\x12\x13\n\x0f\x44\x45\x43ISION_UNSURE\x10\x02\x12\x11\n\rDECISION_NONE\x10\x03\x32\xfe\x01\n\x0cMatchService\x12\x41\n\x05Match\x12\x18.samesay.v1.MatchRequest\x1a\x19.samesay.v1.MatchResponse\"\x03\x90\x02\x01\x12P\n\nBatchMatch\x12\x1d.samesay.v1.BatchMatchRequest\x1a\x1e.samesay.v1.BatchMatchResponse\"\x03\x90\x02\x01\x12Y\n\rGetCacheStats\x12 .samesay.v1.GetCacheStatsRequest\x1a!.samesay.v1.GetCacheStatsResponse\"\x03\x90\x02\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16samesay/v1/match.proto\x12\nsamesay.v1\x1a\x1cgoogle/protobuf/struct.proto\"\x9f\x01\n\x03Hit\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x03 \x01(\t\x12)\n\x08metadata\x18\x04 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\r\n\x05score\x18\x05 \x01(\x01\x12\x11\n\traw_score\x18\x06 \x01(\x01\x12\x10\n\x08phrasing\x18\x07 \x01(\t\x12\x0f\n\x07reasons\x18\x08 \x03(\t\"\x87\x01\n\x0bMatchResult\x12&\n\x08\x64\x65\x63ision\x18\x01 \x01(\x0e\x32\x14.samesay.v1.Decision\x12\x1d\n\x04hits\x18\x02 \x03(\x0b\x32\x0f.samesay.v1.Hit\x12\x11\n\ttruncated\x18\x03 \x01(\x08\x12\x10\n\x08revision\x18\x04 \x01(\x03\x12\x0c\n\x04note\x18\x05 \x01(\t\"\xc2\x01\n\x0cMatchRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\r\n\x05top_k\x18\x03 \x01(\x05\x12\x0e\n\x06method\x18\x04 \x01(\t\x12&\n\x05where\x18\x05 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x14\n\x0cmin_revision\x18\x06 \x01(\x03\x12\r\n\x05model\x18\x07 \x01(\t\x12\x12\n\nskip_cache\x18\x08 \x01(\x08\x12\x10\n\x08skip_log\x18\t \x01(\x08\"8\n\rMatchResponse\x12\'\n\x06result\x18\x01 \x01(\x0b\x32\x17.samesay.v1.MatchResult\"\xc8\x01\n\x11\x42\x61tchMatchRequest\x12\x12\n\ncollection\x18\x01 \x01(\t\x12\r\n\x05texts\x18\x02 \x03(\t\x12\r\n\x05top_k\x18\x03 \x01(\x05\x12\x0e\n\x06method\x18\x04 \x01(\t\x12&\n\x05where\x18\x05 \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x14\n\x0cmin_revision\x18\x06 \x01(\x03\x12\r\n\x05model\x18\x07 \x01(\t\x12\x12\n\nskip_cache\x18\x08 \x01(\x08\x12\x10\n\x08skip_log\x18\t \x01(\x08\">\n\x12\x42\x61tchMatchResponse\x12(\n\x07results\x18\x01 \x03(\x0b\x32\x17.samesay.v1.MatchResult\"c\n\nCacheStats\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x13\n\x0bmemory_hits\x18\x02 \x01(\x03\x12\x12\n\nredis_hits\x18\x03 \x01(\x03\x12\x0e\n\x06joined\x18\x04 \x01(\x03\x12\x0e\n\x06misses\x18\x05 \x01(\x03\"\x16\n\x14GetCacheStatsRequest\">\n\x15GetCacheStatsResponse\x12%\n\x05kinds\x18\x01 \x03(\x0b\x32\x16.samesay.v1.CacheStats*`\n\x08\x44\x65\x63ision\x12\x18\n\x14\x44\x45\x43ISION_UNSPECIFIED\x10\x00\x12\x12\n\x0e\x44\x45\x43ISION_MATCH\x10\x01\x12\x13\n\x0f\x44\x45\x43ISION_UNSURE\x10\x02\x12\x11\n\rDECISION_NONE\x10\x03\x32\xfe\x01\n\x0cMatchService\x12\x41\n\x05Match\x12\x18.samesay.v1.MatchRequest\x1a\x19.samesay.v1.MatchResponse\"\x03\x90\x02\x01\x12P\n\nBatchMatch\x12\x1d.samesay.v1.BatchMatchRequest\x1a\x1e.samesay.v1.BatchMatchResponse\"\x03\x90\x02\x01\x12Y\n\rGetCacheStats\x12 .samesay.v1.GetCacheStatsRequest\x1a!.samesay.v1.GetCacheStatsResponse\"\x03\x90\x02\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,26 +38,26 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MATCHSERVICE'].methods_by_name['BatchMatch']._serialized_options = b'\220\002\001'
   _globals['_MATCHSERVICE'].methods_by_name['GetCacheStats']._loaded_options = None
   _globals['_MATCHSERVICE'].methods_by_name['GetCacheStats']._serialized_options = b'\220\002\001'
-  _globals['_DECISION']._serialized_start=1064
-  _globals['_DECISION']._serialized_end=1160
+  _globals['_DECISION']._serialized_start=1079
+  _globals['_DECISION']._serialized_end=1175
   _globals['_HIT']._serialized_start=69
   _globals['_HIT']._serialized_end=228
-  _globals['_MATCHRESULT']._serialized_start=230
-  _globals['_MATCHRESULT']._serialized_end=351
-  _globals['_MATCHREQUEST']._serialized_start=354
-  _globals['_MATCHREQUEST']._serialized_end=548
-  _globals['_MATCHRESPONSE']._serialized_start=550
-  _globals['_MATCHRESPONSE']._serialized_end=606
-  _globals['_BATCHMATCHREQUEST']._serialized_start=609
-  _globals['_BATCHMATCHREQUEST']._serialized_end=809
-  _globals['_BATCHMATCHRESPONSE']._serialized_start=811
-  _globals['_BATCHMATCHRESPONSE']._serialized_end=873
-  _globals['_CACHESTATS']._serialized_start=875
-  _globals['_CACHESTATS']._serialized_end=974
-  _globals['_GETCACHESTATSREQUEST']._serialized_start=976
-  _globals['_GETCACHESTATSREQUEST']._serialized_end=998
-  _globals['_GETCACHESTATSRESPONSE']._serialized_start=1000
-  _globals['_GETCACHESTATSRESPONSE']._serialized_end=1062
-  _globals['_MATCHSERVICE']._serialized_start=1163
-  _globals['_MATCHSERVICE']._serialized_end=1417
+  _globals['_MATCHRESULT']._serialized_start=231
+  _globals['_MATCHRESULT']._serialized_end=366
+  _globals['_MATCHREQUEST']._serialized_start=369
+  _globals['_MATCHREQUEST']._serialized_end=563
+  _globals['_MATCHRESPONSE']._serialized_start=565
+  _globals['_MATCHRESPONSE']._serialized_end=621
+  _globals['_BATCHMATCHREQUEST']._serialized_start=624
+  _globals['_BATCHMATCHREQUEST']._serialized_end=824
+  _globals['_BATCHMATCHRESPONSE']._serialized_start=826
+  _globals['_BATCHMATCHRESPONSE']._serialized_end=888
+  _globals['_CACHESTATS']._serialized_start=890
+  _globals['_CACHESTATS']._serialized_end=989
+  _globals['_GETCACHESTATSREQUEST']._serialized_start=991
+  _globals['_GETCACHESTATSREQUEST']._serialized_end=1013
+  _globals['_GETCACHESTATSRESPONSE']._serialized_start=1015
+  _globals['_GETCACHESTATSRESPONSE']._serialized_end=1077
+  _globals['_MATCHSERVICE']._serialized_start=1178
+  _globals['_MATCHSERVICE']._serialized_end=1432
 # @@protoc_insertion_point(module_scope)

@@ -40,16 +40,18 @@ class Hit(_message.Message):
     def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., answer: _Optional[str] = ..., metadata: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., score: _Optional[float] = ..., raw_score: _Optional[float] = ..., phrasing: _Optional[str] = ..., reasons: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class MatchResult(_message.Message):
-    __slots__ = ("decision", "hits", "truncated", "revision")
+    __slots__ = ("decision", "hits", "truncated", "revision", "note")
     DECISION_FIELD_NUMBER: _ClassVar[int]
     HITS_FIELD_NUMBER: _ClassVar[int]
     TRUNCATED_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
+    NOTE_FIELD_NUMBER: _ClassVar[int]
     decision: Decision
     hits: _containers.RepeatedCompositeFieldContainer[Hit]
     truncated: bool
     revision: int
-    def __init__(self, decision: _Optional[_Union[Decision, str]] = ..., hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., truncated: _Optional[bool] = ..., revision: _Optional[int] = ...) -> None: ...
+    note: str
+    def __init__(self, decision: _Optional[_Union[Decision, str]] = ..., hits: _Optional[_Iterable[_Union[Hit, _Mapping]]] = ..., truncated: _Optional[bool] = ..., revision: _Optional[int] = ..., note: _Optional[str] = ...) -> None: ...
 
 class MatchRequest(_message.Message):
     __slots__ = ("collection", "text", "top_k", "method", "where", "min_revision", "model", "skip_cache", "skip_log")

@@ -12,8 +12,10 @@ from samesay import limits
 from samesay.errors import AlreadyExistsError, ResourceExhaustedError, response_too_large
 from samesay.types import Entry, LabelledQuery
 from samesay_search.records import CollectionSettings, Head, PreparedEntry
+from samesay_server.collections.merging import relabelled
 from samesay_server.collections.store import history
 from samesay_server.collections.store.database import Database
+from samesay_server.collections.store.etags import NO_ETAGS, Etags, read_etags, require_etags
 from samesay_server.collections.store.heads import (
     OvertakenError,
     advance,
@@ -113,21 +115,49 @@ class Store:
             db.execute(update_head(name).values(settings=None))
             return head.revision
 
-    def upsert(self, name: str, batch: Sequence[PreparedEntry], under: CollectionSettings) -> int:
+    def upsert(
+        self,
+        name: str,
+        batch: Sequence[PreparedEntry],
+        under: CollectionSettings,
+        if_match: Etags = NO_ETAGS,
+    ) -> int:
         with self._database.writing() as db:
             head = advance(db, name)
+            require_etags(db, name, if_match)
             if not head.settings.reads_like(under):
                 raise OvertakenError
             _replace(db, head, batch)
             return head.revision
 
-    def delete(self, name: str, ids: Sequence[str]) -> tuple[int, int]:
+    def delete(self, name: str, ids: Sequence[str], if_match: Etags = NO_ETAGS) -> tuple[int, int]:
         """The new revision, and how many of the entries were there."""
         with self._database.writing() as db:
             head = advance(db, name)
-            deleted = _mark_deleted(db, head, ids)
-            _recount(db, head, added=0, deleted=deleted)
-            return head.revision, deleted
+            require_etags(db, name, if_match)
+            return head.revision, _delete_entries(db, head, ids)
+
+    def merge(
+        self,
+        name: str,
+        merged: PreparedEntry,
+        sources: Etags,
+        under: CollectionSettings,
+        if_match: Etags,
+    ) -> int:
+        """Puts `merged` in place of the entries that it was made from, one of which has its id."""
+        keep = merged.entry.id
+        others = [entry_id for entry_id in sources if entry_id != keep]
+        with self._database.writing() as db:
+            head = advance(db, name)
+            require_etags(db, name, if_match)
+            if not head.settings.reads_like(under) or read_etags(db, name, sources) != sources:
+                raise OvertakenError
+            if queries := _kept_queries(db, name):
+                _keep_queries(db, name, relabelled(queries, others, keep))
+            _delete_entries(db, head, others)
+            _replace(db, read_head(db, name), [merged])  # the count of entries has changed
+            return head.revision
 
     def get(self, name: str, ids: Sequence[str]) -> dict[str, Entry]:
         with self._database.reading() as db:
@@ -234,6 +264,13 @@ def _replace(db: sa.Connection, head: Head, batch: Sequence[PreparedEntry]) -> N
         replaced += _mark_deleted(db, head, [item.entry.id for item in part])
         db.execute(entries.insert(), [entry_row(head, item) for item in part])
     _recount(db, head, added=len(batch), deleted=replaced)
+
+
+def _delete_entries(db: sa.Connection, head: Head, ids: Sequence[str]) -> int:
+    """For every entry that goes and is not replaced. Returns how many of them were there."""
+    deleted = sum(_mark_deleted(db, head, part) for part in _parts(ids))
+    _recount(db, head, added=0, deleted=deleted)
+    return deleted
 
 
 def _mark_deleted(db: sa.Connection, head: Head, ids: Sequence[str]) -> int:
