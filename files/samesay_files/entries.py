@@ -36,8 +36,8 @@ class _Collector:
 
     def add(self, values: dict[str, Any]) -> None:
         table = self._table
-        text, entry_id, answer = (as_text(table.take(values, f)) for f in ("text", "id", "answer"))
-        text, entry_id = (own.strip() if isinstance(own, str) else own for own in (text, entry_id))
+        text, entry_id = self._stripped(values, "text"), self._stripped(values, "id")
+        answer = as_text(table.take(values, "answer"))
         variants = [
             v for own in table.columns.get("variants", ()) for v in as_list(values.pop(own, None))
         ]
@@ -51,7 +51,9 @@ class _Collector:
         if entry_id in (None, ""):
             entry_id = self._derived_id(str(text), answer or "")
         metadata = {
-            key: value for key, value in values.items() if value not in (None, "")
+            key: value
+            for key, value in values.items()
+            if value not in (None, "") or key in table.exact
         } | metadata
         fields = {"id": entry_id, "text": text, "variants": variants, "answer": answer}
         try:
@@ -59,6 +61,11 @@ class _Collector:
             self._last = self.entries[entry.id] = self._merged(entry)
         except InvalidArgumentError as error:
             raise InvalidArgumentError(str(error).removeprefix("entry.")) from None
+
+    def _stripped(self, values: dict[str, Any], name: str) -> Any:
+        value = as_text(self._table.take(values, name))
+        is_exact = not self._table.exact.isdisjoint(self._table.columns.get(name, ()))
+        return value.strip() if isinstance(value, str) and not is_exact else value
 
     def _merged(self, entry: Entry) -> Entry:
         if not (old := self.entries.get(entry.id)):

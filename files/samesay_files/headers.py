@@ -13,9 +13,7 @@ Named = Callable[[Sequence[str]], set[str]]
 
 _MOST_TITLE_LINES = 12
 _LIKE_A_NAME = re.compile(r"[A-Za-z][^?？.。!！]{0,23}|[^\x00-\x7f][^?？.。!！]{0,5}|")
-_LIKE_A_HINT = re.compile(
-    r"\W*(required|mandatory)\W*|\W*必填项?(\W.*)?", re.IGNORECASE | re.DOTALL
-)
+LIKE_A_HINT = re.compile(r"\W*(required|mandatory)\W*|\W*必填项?(\W.*)?", re.IGNORECASE | re.DOTALL)
 _LIKE_AN_ID = re.compile(r"[\w.#-]{1,40}", re.ASCII)
 
 
@@ -61,7 +59,7 @@ def _goes_on(header: Line, column: int, below: str, named: Named) -> bool:
     """Whether the row just under a header is a part of it, going by one column."""
     name = header.cells[column]
     is_translated = len(header.cells) == 1 and name.isascii() != below.isascii() and named([below])
-    return bool(below == name or is_translated or _LIKE_A_HINT.fullmatch(below))
+    return bool(below == name or is_translated or LIKE_A_HINT.fullmatch(below))
 
 
 def column_names(cells: Sequence[str], width: int) -> list[str]:

@@ -6,20 +6,14 @@ import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
-
-from typer import Option
+from typing import Any
 
 from samesay import InvalidArgumentError
 from samesay_files.writing import check_writable, replacing
 
-ResultsOption = Annotated[
-    Path | None, Option(metavar="FILE", help="Write the results: .csv, .xlsx or .jsonl.")
-]
-
 _SUFFIXES = ".csv", ".xlsx", ".jsonl"
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
-_EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
+FORMULA_STARTS = tuple("=+-@＝＋－＠")
+EXCEL_ROWS, EXCEL_CHARACTERS = 1_048_576, 32_767
 
 
 def check_results_file(file: Path, *inputs: Path | None) -> None:
@@ -39,8 +33,8 @@ def write_results(file: Path, header: Sequence[str], rows: Sequence[Mapping[str,
             with new.open("w", encoding="utf-8-sig", errors="replace", newline="") as out:
                 writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
                 writer.writerows(list(map(_inert, row)) for row in (header, *cells))
-        elif len(rows) >= _EXCEL_ROWS:
-            raise InvalidArgumentError(f"Excel takes {_EXCEL_ROWS:,} rows; write .csv or .jsonl")
+        elif len(rows) >= EXCEL_ROWS:
+            raise InvalidArgumentError(f"Excel takes {EXCEL_ROWS:,} rows; write .csv or .jsonl")
         else:
             _write_excel(new, header, cells)
 
@@ -52,7 +46,7 @@ def _cell(value: Any) -> str | float:
 
 
 def _inert(value: str | float) -> str | float:
-    is_formula = isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS)
+    is_formula = isinstance(value, str) and value.lstrip().startswith(FORMULA_STARTS)
     return f"'{value}" if is_formula else value
 
 
@@ -71,13 +65,13 @@ def _write_excel(file: Path, header: Sequence[str], rows: Iterable[Sequence[str 
                 if not isinstance(value, str):
                     sheet.write_number(number, place, value)
                     continue
-                cut += len(value) > _EXCEL_CHARACTERS
+                cut += len(value) > EXCEL_CHARACTERS
                 sheet.write_string(
-                    number, place, value[:_EXCEL_CHARACTERS], text if number else bold
+                    number, place, value[:EXCEL_CHARACTERS], text if number else bold
                 )
         sheet.autofit(400)
     file.write_bytes(content.getvalue())
     if cut:
         print(
-            f"{cut:,} cells were cut to Excel's {_EXCEL_CHARACTERS:,} characters.", file=sys.stderr
+            f"{cut:,} cells were cut to Excel's {EXCEL_CHARACTERS:,} characters.", file=sys.stderr
         )

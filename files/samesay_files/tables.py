@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from samesay import InvalidArgumentError
 from samesay.checks import quote
-from samesay_files import grids, headers, workbooks
+from samesay_files import exact_cells, grids, headers, workbooks
 from samesay_files.columns import FIELDS, as_written_by_match, fields_named, folded, likeliness
 from samesay_files.json_rows import json_rows
 from samesay_files.options import FileOptions
 from samesay_files.showing import plain, print_notes
-from samesay_files.text import decoded, read_bytes
+from samesay_files.text import MOST_BYTES, decoded, read_bytes
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -46,6 +46,7 @@ class Table:
     rows: list[Row] = field(default_factory=list)
     columns: dict[str, list[str]] = field(default_factory=dict)  # by field, the likeliest first
     notes: list[str] = field(default_factory=list)  # on how the file was read
+    exact: set[str] = field(default_factory=set)  # the columns whose values need no tidying
 
     def take(self, values: dict[str, Any], name: str) -> Any:
         """Removes and returns a field's value. JSON rows may each name it in their own way."""
@@ -97,12 +98,16 @@ def read_table(file: Path, layout: Layout, options: FileOptions) -> Table:
     return table
 
 
-def parse_table(file: Path, content: bytes, layout: Layout, options: FileOptions) -> Table:
+def parse_table(
+    file: Path, content: bytes, layout: Layout, options: FileOptions, most_bytes: int = MOST_BYTES
+) -> Table:
     reader = _Reader(file, layout, options)
     if (suffix := format_suffix(file)) not in SUFFIXES:
         raise InvalidArgumentError(f"{file} must be Excel, CSV, TSV, JSON, JSON Lines or .txt")
     if suffix in _WORKBOOKS or content.startswith(workbooks.SIGNATURES):
-        lines, reader.table.notes = workbooks.read(file, content, options.sheet, reader.score)
+        lines, reader.table.notes = workbooks.read(
+            file, content, options.sheet, reader.score, most_bytes
+        )
         reader.read_lines(lines)
     else:
         text, encoding = decoded(file, content, options.encoding)
@@ -168,7 +173,8 @@ class _Reader:
                     f"{line.place}: {len(line.cells)} cells under a header of {len(header)}; a "
                     "cell that holds the separator needs quotes, or else give --separator"
                 )
-        names = headers.column_names(header, max((len(line.cells) for line in body), default=0))
+        width = max((len(line.cells) for line in body), default=0)
+        names = headers.column_names([own.removesuffix(exact_cells.MARK) for own in header], width)
         if start:
             self.table.notes.append(f"{start} title line{'s' * (start > 1)} skipped")
         if not header:
@@ -188,6 +194,19 @@ class _Reader:
             for number, fault in line.faults.items():
                 if names[number] in used:
                     raise InvalidArgumentError(f"{line.place}: {fault}")
+        for name, cell in zip(names, header, strict=False):
+            if cell.endswith(exact_cells.MARK):
+                self._read_exactly(name, is_field=name in used)
+
+    def _read_exactly(self, column: str, is_field: bool) -> None:
+        self.table.exact.add(column)
+        for _, values in self.table.rows:
+            if is_field:
+                values[column] = exact_cells.text_of(values[column])
+            elif values[column]:
+                values[column] = exact_cells.value_of(values[column])
+            else:
+                del values[column]  # since here "" and null are values
 
     def _named(self, cells: Sequence[str]) -> set[str]:
         return {name for cell in cells if cell for name in self._fields_named(cell)}

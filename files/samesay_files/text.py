@@ -1,22 +1,44 @@
 """A file's bytes, and its text."""
 
 import gzip
+import io
 import zlib
 from pathlib import Path
 
 from samesay import InvalidArgumentError
 
+MOST_BYTES = 2**31
+"""How large a packed file may be once it is unpacked, unless the caller says."""
+
+_CHUNK_BYTES = 2**20
 _GZIP = b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp950", "cp1252"]
 
 
 def read_bytes(file: Path) -> bytes:
     """Unpacked, if it is gzipped. A pipe can be read only once, so callers pass the bytes on."""
-    content = file.read_bytes()
+    return unpacked(file, file.read_bytes(), MOST_BYTES)
+
+
+def unpacked(file: Path, content: bytes, most_bytes: int) -> bytes:
+    if not content.startswith(_GZIP):
+        return content
     try:
-        return gzip.decompress(content) if content.startswith(_GZIP) else content
+        with gzip.open(io.BytesIO(content)) as packed:
+            size = 0
+            while chunk := packed.read(_CHUNK_BYTES):  # measured first, so that none is held
+                check_expansion(file, size := size + len(chunk), most_bytes)
+            packed.seek(0)
+            return packed.read()
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InvalidArgumentError(f"{file} is not a whole gzip file: {error}") from None
+
+
+def check_expansion(file: Path, size: int, most_bytes: int) -> None:
+    if size > most_bytes:
+        raise InvalidArgumentError(
+            f"{file} expands past the limit of {most_bytes:,} bytes; split it into smaller files"
+        )
 
 
 def decoded(file: Path, content: bytes, encoding: str = "") -> tuple[str, str]:

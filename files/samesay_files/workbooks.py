@@ -17,16 +17,20 @@ from samesay_files import cell_formats, opendocument
 from samesay_files.cell_formats import Cell
 from samesay_files.grids import HeaderScore, Line, skipped
 from samesay_files.number_formats import formatted, general
+from samesay_files.text import check_expansion
 
 _ZIP = b"PK\x03\x04"
 SIGNATURES = _ZIP, b"\xd0\xcf\x11\xe0"
 
 
 def read(
-    file: Path, content: bytes, wanted: str, score: HeaderScore
+    file: Path, content: bytes, wanted: str, score: HeaderScore, most_bytes: int
 ) -> tuple[list[Line], list[str]]:
     """The lines of the one sheet that has the data, and notes on what was left out."""
     try:
+        if content.startswith(_ZIP):
+            sizes = (part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
+            check_expansion(file, sum(sizes), most_bytes)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         parts = zipfile.ZipFile(io.BytesIO(content)).namelist() if content.startswith(_ZIP) else []
         is_ods = "content.xml" in parts

@@ -71,8 +71,10 @@ def test_results_go_to_files(run, faq, make_collection, tmp_path):
     first, second = csv.DictReader((tmp_path / "r.csv").read_text("utf-8-sig").splitlines())
     assert (first["id"], first["query ticket"], second["query"][:2]) == ("pin", "007", "'=")
     assert "being read" in run("match", *target, "--out", "q.csv", status=2)
-    run("duplicates", "--collection", make_collection("a b", "a b", "c").name, "--out", "d.jsonl")
-    assert [json.loads(line)["id"] for line in (tmp_path / "d.jsonl").open()] == ["0", "1"]
+    twins = make_collection(*(samesay.Entry(own, "a b", answer=f"See {own}") for own in "01"), "c")
+    run("duplicates", "--collection", twins.name, "--out", "d.jsonl")
+    rows = map(json.loads, (tmp_path / "d.jsonl").read_text().splitlines())
+    assert [(row["id"], row["answer"]) for row in rows] == [("0", "See 0"), ("1", "See 1")]
 
 
 def test_collections_are_listed_described_and_deleted_only_with_consent(run, make_collection):

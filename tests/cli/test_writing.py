@@ -47,7 +47,7 @@ def test_no_command_overwrites_its_input(faq, run, tmp_path):
         "evaluate . --html soft.csv",
     ):
         assert "being read" in run(*command.split(), status=2)
-    assert "JSON Lines" in run("dump", "--collection", faq, "--out", "entries.csv", status=2)
+    assert ".xlsx or .csv" in run("dump", "--collection", faq, "--out", "entries.ods", status=2)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 

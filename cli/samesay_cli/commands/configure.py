@@ -10,10 +10,10 @@ from samesay import CollectionInfo, InvalidArgumentError
 from samesay.checks import check_settings, quote
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
 from samesay_cli.consent import YesOption, confirm
+from samesay_cli.file_options import EncodingOption
 from samesay_cli.output import JsonOption, print_fields, print_json, progress_bar
 from samesay_cli.synonyms import joined_groups
 from samesay_files.changes import is_much
-from samesay_files.options import EncodingOption
 from samesay_files.showing import print_notes
 from samesay_files.text import read_text
 

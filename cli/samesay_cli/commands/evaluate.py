@@ -10,10 +10,11 @@ from typer import Argument, Option
 import samesay
 from samesay.checks import quote
 from samesay_cli.connection import DataOption, ServerOption, connect, connect_or_scratch
+from samesay_cli.file_options import with_file_options
 from samesay_cli.output import JsonOption, print_figures, print_json
 from samesay_cli.tasks import Task, task_files
 from samesay_files.labelled import read_pairs, read_queries
-from samesay_files.options import DETECT, FileOptions, with_file_options
+from samesay_files.options import DETECT, FileOptions
 from samesay_files.writing import check_writable, replacing
 
 _METHODS = ["auto", "bm25", "embedding", "sotm", "ssf"]

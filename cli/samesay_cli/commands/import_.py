@@ -1,5 +1,6 @@
 """`samesay import`."""
 
+import sys
 import time
 from contextlib import nullcontext
 from pathlib import Path
@@ -11,16 +12,15 @@ import samesay
 from samesay.checks import check_choice, check_name
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect, has_server
 from samesay_cli.consent import YesOption, confirm
+from samesay_cli.file_options import with_file_options
 from samesay_cli.output import JsonOption, print_json
 from samesay_cli.synonyms import joined_groups
 from samesay_cli.tasks import upload
 from samesay_files.changes import ImportPlan, repeated_questions, with_kept_fields
-from samesay_files.dumps import Dump, read_dump
-from samesay_files.entries import LAYOUT, entries_of
-from samesay_files.options import DETECT, FileOptions, with_file_options
+from samesay_files.dumps import Dump
+from samesay_files.importing import Source, read_source
+from samesay_files.options import DETECT, FileOptions
 from samesay_files.showing import plain, print_notes
-from samesay_files.tables import Table, parse_table
-from samesay_files.text import read_bytes
 from samesay_server.models.roles import ENCODER_ROLES
 
 _ROWS_SHOWN = 20  # of each kind of change
@@ -47,11 +47,11 @@ def import_(
     start = time.monotonic()
     check_name(collection, "--collection")
     check_choice(language, "--language", list(ENCODER_ROLES))
-    content = read_bytes(file)
-    source = read_dump(file, content) or parse_table(file, content, LAYOUT, reading)
-    dump = source if isinstance(source, Dump) else None
-    entries = source.entries if isinstance(source, Dump) else entries_of(source)
-    report = _reading(source, entries)
+    if file == Path("-"):
+        source = read_source("stdin", sys.stdin.buffer.read(), reading)
+    else:
+        source = read_source(str(file), file.read_bytes(), reading)
+    entries, dump, report = source.entries, source.dump, source.reading()
     if not as_json:
         _show_reading(file, source, report)
     if repeated := repeated_questions(entries):
@@ -62,8 +62,8 @@ def import_(
         language = language or (dump.language if dump else "")
         faq = _existing(client, collection, language) if client else None
         stored = _stored(faq, entries, sync) if faq else {}
-        if isinstance(source, Table):
-            entries = with_kept_fields(entries, stored, source, sync)
+        if source.table:
+            entries = with_kept_fields(entries, stored, source.table, sync)
         changes = ImportPlan.between(stored, entries)
         loss = changes.heavy_loss(faq.count()) if faq else ""
         report |= {name: len(getattr(changes, name)) for name in ("added", "changed", "deleted")}
@@ -99,18 +99,9 @@ def _note_on(repeated: list[list[str]]) -> list[str]:
     ]
 
 
-def _reading(source: Dump | Table, entries: list[samesay.Entry]) -> dict[str, Any]:
-    if isinstance(source, Dump):
-        return {"read_as": ["a dump"]}
-    columns = source.chosen()
-    if keys := list(dict.fromkeys(key for entry in entries for key in entry.metadata)):
-        columns["metadata"] = keys[:20]
-    return {"read_as": source.notes, "columns": columns}
-
-
-def _show_reading(file: Path, source: Dump | Table, report: dict[str, Any]) -> None:
-    lines = [f"{file}: a dump"] if isinstance(source, Dump) else source.description()
-    if isinstance(source, Table) and "metadata" in report["columns"].keys() - source.columns.keys():
+def _show_reading(file: Path, source: Source, report: dict[str, Any]) -> None:
+    lines = source.table.description() if source.table else [f"{file}: a dump"]
+    if source.table and "metadata" in report["columns"].keys() - source.table.columns.keys():
         lines.append(plain(f"  metadata  <- {', '.join(report['columns']['metadata'])}", 120))
     print(*map(plain, lines), sep="\n", flush=True)
 

@@ -8,11 +8,12 @@ from typer import Option
 
 import samesay
 from samesay_cli.connection import DataOption, ServerOption, connect, connect_like
+from samesay_cli.file_options import with_file_options
 from samesay_cli.load import Load
 from samesay_cli.output import JsonOption, print_json, print_table
 from samesay_cli.traffic import Call, Traffic, run_traffic
 from samesay_files.labelled import read_texts
-from samesay_files.options import DETECT, FileOptions, with_file_options
+from samesay_files.options import DETECT, FileOptions
 
 _DEFAULT_SECONDS = 10
 

@@ -11,11 +11,12 @@ from typer import Argument, Option
 import samesay
 from samesay import limits
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
+from samesay_cli.file_options import ResultsOption, with_file_options
 from samesay_cli.output import JsonOption, in_parts, print_json, print_outcome
 from samesay_files.columns import HIT_COLUMNS
 from samesay_files.labelled import read_texts
-from samesay_files.options import DETECT, FileOptions, with_file_options
-from samesay_files.results import ResultsOption, check_results_file, write_results
+from samesay_files.options import DETECT, FileOptions
+from samesay_files.results import check_results_file, write_results
 from samesay_files.showing import plain
 
 _WIDTH = 100

@@ -10,8 +10,8 @@ import samesay
 from samesay import limits
 from samesay.operations import SimilarityOptions
 from samesay_cli.connection import DataOption, ServerOption, connect_or_scratch
+from samesay_cli.file_options import EncodingOption
 from samesay_cli.output import JsonOption, print_json
-from samesay_files.options import EncodingOption
 from samesay_files.showing import plain
 from samesay_files.text import read_text
 

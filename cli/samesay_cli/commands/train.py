@@ -18,6 +18,7 @@ from samesay_cli.connection import (
     connect,
     connect_or_scratch,
 )
+from samesay_cli.file_options import EncodingOption, with_file_options
 from samesay_cli.output import (
     JsonOption,
     print_figures,
@@ -27,7 +28,7 @@ from samesay_cli.output import (
 )
 from samesay_export.errors import ExportError
 from samesay_files.labelled import read_pairs, read_queries
-from samesay_files.options import DETECT, EncodingOption, FileOptions, with_file_options
+from samesay_files.options import DETECT, FileOptions
 from samesay_files.text import read_text
 
 if TYPE_CHECKING:

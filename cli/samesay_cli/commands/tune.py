@@ -6,9 +6,10 @@ from typing import Annotated
 from typer import Option
 
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
+from samesay_cli.file_options import with_file_options
 from samesay_cli.output import JsonOption, percent, print_json, print_table
 from samesay_files.labelled import read_queries
-from samesay_files.options import DETECT, FileOptions, with_file_options
+from samesay_files.options import DETECT, FileOptions
 
 
 @with_file_options
