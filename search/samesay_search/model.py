@@ -1,5 +1,6 @@
 """A loaded model: texts in, and vectors or logits out."""
 
+import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -13,7 +14,7 @@ from samesay_models.tokens import TokenReader, Tokens
 from samesay_models.words import WordReader
 from samesay_search.cache import NO_CACHE, Cache
 
-_FLAGS = np.float32(0).tobytes(), np.float32(1).tobytes()
+_ROW_END = struct.Struct("ff")
 
 
 class Outputs(NamedTuple):
@@ -44,18 +45,26 @@ class Model:
 
     def run(self, inputs: Sequence[tuple[str, ...]]) -> Outputs:
         """An encoder's vector for each lone text, or a pair model's logit for each pair."""
+        return self.run_counting(inputs)[0]
+
+    def run_counting(self, inputs: Sequence[tuple[str, ...]]) -> tuple[Outputs, list[int]]:
+        """As `run`, with the number of tokens that the model read of each input."""
         if not inputs:
-            return Outputs(np.empty(0, np.float32), [])
+            return Outputs(np.empty(0, np.float32), []), []
         distinct, identity = list(dict.fromkeys(inputs)), self.manifest.identity
         # No text holds a NUL.
         rows = self.cache.fetch("model", distinct, lambda t: "\0".join((identity, *t)), self._rows)
         parts = map(dict(zip(distinct, rows, strict=True)).__getitem__, inputs)
         table = np.frombuffer(b"".join(parts), np.float32).reshape(len(inputs), -1)
-        values = table[:, :-1] if self.manifest.kind == "encoder" else table[:, 0]
-        return Outputs(np.ascontiguousarray(values), (table[:, -1] > 0).tolist())
+        values = table[:, :-2] if self.manifest.kind == "encoder" else table[:, 0]
+        outputs = Outputs(np.ascontiguousarray(values), (table[:, -1] > 0).tolist())
+        return outputs, table[:, -2].astype(int).tolist()
 
     def _rows(self, inputs: Sequence[tuple[str, ...]]) -> list[bytes]:
-        """Each input's output, and then whether it was cut."""
+        """Each input's output, its number of tokens, and whether it was cut."""
         tokens, truncated = self.reader.read(inputs)
         values = self.run_graph(tokens)
-        return [v.tobytes() + _FLAGS[is_cut] for v, is_cut in zip(values, truncated, strict=True)]
+        return [
+            value.tobytes() + _ROW_END.pack(own.shape[1], is_cut)
+            for value, own, is_cut in zip(values, tokens, truncated, strict=True)
+        ]

@@ -134,3 +134,4 @@ class ScoredPair(NamedTuple):
     sort_key: float
     truncated: bool
     word_pairs: Sequence[tuple[Any, ...]] = ()  # two words that SSF matched, and their similarity
+    tokens: int = 0  # that a model read

@@ -53,9 +53,18 @@ class Scorer:
         task = tasks.ScorePairs(model.graph, second_role, options.skip_cache)
         return await self._pool.run(task, pairs, costs)
 
-    async def embed(self, texts: Sequence[str], options: ScoreOptions) -> list[bytes]:
+    async def rank(
+        self, query: str, texts: Sequence[str], options: ScoreOptions
+    ) -> list[tuple[int, ScoredPair]]:
+        """Each text's position and score, best first."""
+        scores = await self.score([(query, text) for text in texts], "document", options)
+        return sorted(enumerate(scores), key=lambda item: -item[1].sort_key)
+
+    async def embed(
+        self, texts: Sequence[str], options: ScoreOptions, form: tasks.VectorForm = "protobuf"
+    ) -> list[tasks.Embedded]:
         model = await self._models.named(options.model or "embedding", "encoder", "model")
-        task = tasks.Embed(model.graph, options.skip_cache)
+        task = tasks.Embed(model.graph, options.skip_cache, form)
         return await self._pool.run(task, texts, list(map(model.cost, texts)))
 
     async def similar_words(self, words: Sequence[str], model: str) -> list[bytes]:

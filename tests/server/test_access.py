@@ -6,6 +6,7 @@ import urllib.error
 import urllib.request
 
 import grpc
+import httpx2
 import pytest
 import trustme
 
@@ -79,10 +80,22 @@ def test_a_large_refused_body_gets_its_error_and_no_reset(guarded):
     assert status == 429 and str(samesay.limits.MESSAGE_BYTES) in reply
 
 
-def test_exactly_the_calls_that_write_need_a_write_key():
-    verbs = {re.match("[A-Z][a-z]+", call.name)[0] for call in CALLS if call.is_write}
-    assert verbs == {"Create", "Update", "Delete", "Upsert", "Tune", "Set"}
-    assert all(call.is_write for call in CALLS if call.name.startswith(tuple(verbs)))
+def test_a_read_key_has_exactly_the_calls_that_only_read_and_show_no_customers_words():
+    reading = (
+        "Get",
+        "List",
+        "Count",
+        "Find",
+        "Match",
+        "BatchMatch",
+        "Score",
+        "Rank",
+        "Embed",
+        "Download",
+    )
+    for call in CALLS:
+        is_private = call.service.endswith("FeedbackService")
+        assert call.is_write == (is_private or not call.name.startswith(reading)), call.name
 
 
 def test_http_and_the_command_use_the_same_keys(guarded):
@@ -96,6 +109,18 @@ def test_http_and_the_command_use_the_same_keys(guarded):
     assert (
         "multilingual" in run_command("collections", "list", env=env | {"SAMESAY_KEY": READ}).stdout
     )
+
+
+def test_the_model_apis_use_the_same_keys_and_health_needs_none(guarded):
+    trust, url = ssl.create_default_context(cafile=guarded.ca), guarded.logged(r'at (https[^"]+)')
+    request = {"input": "a", "query": "a", "documents": ["b"]}
+    with httpx2.Client(base_url=url, verify=trust, trust_env=False, timeout=60) as http:
+        assert http.get("/health").status_code == 200
+        for method, path in (("POST", "embeddings"), ("POST", "rerank"), ("GET", "models")):
+            for key, status in (("wrong", 401), (READ, 200)):
+                headers = {"authorization": f"Bearer {key}"}
+                reply = http.request(method, f"/v1/{path}", json=request, headers=headers)
+                assert (reply.status_code, "invalid_api_key" in reply.text) == (status, key != READ)
 
 
 def test_a_caller_can_ask_what_it_may_do(guarded, server):

@@ -1,8 +1,11 @@
 """What a worker does for each task: it finds the models and views, and calls `samesay_search`."""
 
+import base64
 from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any
+
+import orjson
 
 from samesay import limits, wire
 from samesay.errors import response_too_large
@@ -103,10 +106,17 @@ def _score_pairs_by_ssf(
     return pairs.by_ssf(words, items, task.strategy, task.weights, cache)
 
 
-def _embed(context: Context, task: tasks.Embed, texts: Sequence[str]) -> list[bytes]:
+def _embed(context: Context, task: tasks.Embed, texts: Sequence[str]) -> list[tasks.Embedded]:
     encoder = context.model(task.encoder, task.skip_cache)
-    vectors, truncated = encoder.embed(list(map(normalise, texts)), "query")
-    return list(map(wire.packed_embedding, vectors.tolist(), truncated, strict=True))
+    inputs = [(encoder.prefix("query") + normalise(text),) for text in texts]
+    (vectors, truncated), tokens = encoder.run_counting(inputs)
+    if task.form == "float":
+        written = [orjson.dumps(vector, option=orjson.OPT_SERIALIZE_NUMPY) for vector in vectors]
+    elif task.form == "base64":
+        written = [b'"%b"' % base64.b64encode(vector.tobytes()) for vector in vectors]
+    else:
+        written = list(map(wire.packed_embedding, vectors.tolist(), truncated, strict=True))
+    return list(map(tasks.Embedded, written, tokens, truncated, strict=True))
 
 
 def _similar_words(context: Context, task: tasks.FindSimilarWords, words: Sequence[str]) -> Any:
@@ -167,6 +177,7 @@ HANDLERS: dict[type, Handler] = {
     tasks.FindDuplicates: _once(_find_duplicates),
     tasks.CheckTuning: _once(lambda c, t: is_usable(c.views.get(t.revision), t.tuning)),
     tasks.SplitSentences: _once(lambda _, t: list(islice(sentence_spans(t.document), t.most))),
+    tasks.ReadRequest: _once(lambda _, task: task.read(task.body)),
     tasks.FromJson: _once(lambda _, task: wire.from_json(*task)),
     tasks.ToJson: _once(lambda _, task: wire.to_json(*task)),
     tasks.CountGpus: _once(lambda _, __: count_gpus()),

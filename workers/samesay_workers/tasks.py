@@ -4,7 +4,7 @@ A job is a task and some items, and has an output for each item. Jobs whose task
 share a batch. A task that needs no items has one output.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -52,11 +52,22 @@ class ScorePairsBySsf(NamedTuple):
     skip_cache: bool
 
 
+VectorForm = Literal["protobuf", "float", "base64"]
+"""An EmbedResponse with one item, or a JSON value: an array of numbers, or a string."""
+
+
 class Embed(NamedTuple):
-    """For each user's text: its vector as a query, as it goes on the wire."""
+    """For each user's text, read as a query: an `Embedded`."""
 
     encoder: Graph
     skip_cache: bool
+    form: VectorForm
+
+
+class Embedded(NamedTuple):
+    vector: bytes  # as it goes on the wire
+    tokens: int
+    truncated: bool
 
 
 class FindSimilarWords(NamedTuple):
@@ -149,6 +160,13 @@ class WriteWordTable(NamedTuple):
     folder: Path
     threads: int
     word_count: int  # of each language, for an encoder
+
+
+class ReadRequest(NamedTuple):
+    """What a function of `api_requests` makes of a body."""
+
+    read: Callable[[bytes], object]
+    body: bytes
 
 
 class FromJson(NamedTuple):

@@ -14,11 +14,18 @@ def serve(
         str | None, Option(metavar="HOST:PORT", help="[default: 127.0.0.1:50051]")
     ] = None,
     http: Annotated[
-        str | None, Option(metavar="HOST:PORT", help="Also serve JSON, and a page to try it.")
+        str | None,
+        Option(
+            metavar="HOST:PORT", help="Also serve JSON, a page, and OpenAI's and Cohere's APIs."
+        ),
     ] = None,
     metrics: Annotated[str | None, Option(metavar="HOST:PORT", help="For Prometheus.")] = None,
     keys: Annotated[
-        Path | None, Option(metavar="FILE", help="API keys: `read KEY` or `write KEY` a line.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="API keys: `read KEY` or `write KEY` a line, then any collections to limit it to.",
+        ),
     ] = None,
     insecure: Annotated[
         bool, Option("--insecure", help="Let other machines call with no key.")

@@ -22,17 +22,21 @@ Pairs = Sequence[tuple[str, str]]
 
 def by_pair_model(model: Model, pairs: Pairs) -> list[ScoredPair]:
     """They sort by logits, since probabilities near 1 would tie."""
-    logits, truncated = model.run(_normalised(pairs))
-    return list(map(ScoredPair, sigmoid(logits).tolist(), logits.tolist(), truncated, strict=True))
+    (logits, truncated), tokens = model.run_counting(_normalised(pairs))
+    rows = zip(sigmoid(logits).tolist(), logits.tolist(), truncated, tokens, strict=True)
+    return [ScoredPair(score, logit, is_cut, tokens=count) for score, logit, is_cut, count in rows]
 
 
 def by_encoder(model: Model, pairs: Pairs, role: Literal["query", "document"]) -> list[ScoredPair]:
     """Each first text is read as a query, and each second one in this role."""
     first, second = model.prefix("query"), model.prefix(role)
-    vectors, cut = model.run([(t,) for a, b in _normalised(pairs) for t in (first + a, second + b)])
+    inputs = [(text,) for a, b in _normalised(pairs) for text in (first + a, second + b)]
+    (vectors, cut), tokens = model.run_counting(inputs)
     products = np.einsum("...i,...i", vectors[::2], vectors[1::2], dtype=np.float64)
     return [
-        ScoredPair(cosine, cosine, cut[2 * n] or cut[2 * n + 1])
+        ScoredPair(
+            cosine, cosine, cut[2 * n] or cut[2 * n + 1], tokens=sum(tokens[2 * n : 2 * n + 2])
+        )
         for n, cosine in enumerate(np.clip(products, -1, 1).tolist())
     ]
 

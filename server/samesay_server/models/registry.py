@@ -1,6 +1,6 @@
 """The models that requests may name. A request can never name a path or a URL."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from samesay.checks import quote
@@ -17,6 +17,17 @@ from samesay_workers.errors import WorkerError
 from samesay_workers.pool import Pool
 
 _DESCRIPTIONS: dict[Kind, str] = {"encoder": "an encoder", "pair": "a pair model"}
+
+
+class UnknownModelError(NotFoundError):
+    """Its message names every model, which a limited key must not see."""
+
+    def __init__(self, field: str, name: str, known: Iterable[str]) -> None:
+        super().__init__(
+            f"{field} {quote(name)} is not registered; the models are {', '.join(sorted(known))}. "
+            "Register one with `serve --model NAME=SOURCE`"
+        )
+        self.field, self.name = field, name
 
 
 class ModelRegistry:
@@ -61,11 +72,7 @@ class ModelRegistry:
                 f"--out DIR`, and serve it with `--model {name}=DIR`"
             )
         if resolved not in self._sources:
-            raise NotFoundError(
-                f"{field} {quote(name)} is not registered; "
-                f"the models are {', '.join(sorted(self._sources))}. "
-                "Register one with `serve --model NAME=SOURCE`"
-            )
+            raise UnknownModelError(field, name, self._sources)
         model = await self._load(resolved)
         if kind and model.manifest.kind != kind:
             raise InvalidArgumentError(

@@ -27,6 +27,7 @@ from samesay_server.engine import Engine
 from samesay_server.rpc.access import GRANT, OWNER, Keys
 from samesay_server.rpc.admission import Admission, overloaded
 from samesay_server.rpc.services import SERVICES, build_services
+from samesay_server.rpc.tenants import Tenants
 from samesay_workers import tasks
 from samesay_workers.errors import NoWorkerError, WorkerError
 
@@ -58,6 +59,10 @@ class Call:
 CALLS = [Call(method) for service in SERVICES for method in service.DESCRIPTOR.methods]
 
 
+Translation = Callable[[Engine, bytes], Awaitable[bytes]]
+"""Answers a call whose request and reply are in another API's form."""
+
+
 class Request(NamedTuple):
     read_body: Callable[[], Awaitable[bytes]]  # only for a call that may come in
     is_json: bool
@@ -65,6 +70,7 @@ class Request(NamedTuple):
     headers: Mapping[str, Any]
     seconds_left: float | None = None
     is_overdue: bool = False  # it has waited too long in the transport's own queue
+    translation: Translation | None = None
 
 
 class CallError(Exception):
@@ -86,13 +92,18 @@ class Calls:
         self._ready = asyncio.Event()
 
     def connect(self, engine: Engine) -> None:
-        self._pool, self._admission = engine.pool, Admission(engine.pool)
+        self._engine, self._pool = engine, engine.pool
+        self._admission, self._tenants = Admission(engine.pool), Tenants(engine)
         services = {
             own.DESCRIPTOR.full_name: own for own in build_services(engine, self._admission)
         }
         self._handlers = {c.name: getattr(services[c.service], c.handler) for c in CALLS}
         telemetry.IN_FLIGHT.set_function(lambda: self._admission.in_flight)
         self._ready.set()
+
+    @property
+    def is_serving(self) -> bool:
+        return bool(self._handlers) and self._pool.alive > 0
 
     async def answer(self, call: Call, request: Request, keys: Keys | None) -> bytes:
         """Raises CallError."""
@@ -136,17 +147,22 @@ class Calls:
         admission.check(caller, is_bulk, call.needs_model)
         admission.count(caller, 1, size, is_bulk)
         try:
+            if request.translation:
+                return _within_limit(await request.translation(self._engine, body))
             if request.is_json:
                 body = await self._converted(tasks.FromJson(call.input_name, body), wire.from_json)
-            response = await self._handlers[call.name](call.request_type.FromString(body))
-            body = response if isinstance(response, bytes) else response.SerializeToString()
-            if len(body) > limits.RESPONSE_BYTES:
-                raise response_too_large()
+            body = _within_limit(await self._handle(call, call.request_type.FromString(body)))
             if request.is_json:
                 return await self._converted(tasks.ToJson(call.output_name, body), wire.to_json)
             return body
         finally:
             admission.count(caller, -1, size, is_bulk)
+
+    def _handle(self, call: Call, message: Message) -> Awaitable[Message | bytes]:
+        handler, grant = self._handlers[call.name], GRANT.get()
+        if grant.is_limited:
+            return self._tenants.answer(grant, call.name, message, handler)
+        return handler(message)
 
     async def _converted(
         self, task: tasks.FromJson | tasks.ToJson, convert: Callable[[str, bytes], bytes]
@@ -155,6 +171,13 @@ class Calls:
             return convert(*task)
         body: bytes = await self._pool.call(task, len(task.body) / _JSON_BYTES_PER_COST)
         return body
+
+
+def _within_limit(response: Message | bytes) -> bytes:
+    body = response if isinstance(response, bytes) else response.SerializeToString()
+    if len(body) > limits.RESPONSE_BYTES:
+        raise response_too_large()
+    return body
 
 
 def _as_error(failure: Exception, call: Call) -> Error:

@@ -1,4 +1,4 @@
-"""The same calls as JSON over HTTP, by the Connect protocol, and the page that uses them."""
+"""The HTTP port: our calls as JSON by the Connect protocol, the page, and others' model APIs."""
 
 import asyncio
 import contextlib
@@ -15,6 +15,7 @@ from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
 from connectrpc.server import ConnectASGIApplication, Endpoint
 
 from samesay import limits
+from samesay_server.rpc import model_api_http
 from samesay_server.rpc.access import Keys, is_loopback
 from samesay_server.rpc.calls import CALLS, Call, CallError, Calls, Request
 from samesay_server.rpc.grpc_server import DRAIN_SECONDS, busy_port
@@ -78,15 +79,23 @@ class _Application(ConnectASGIApplication[None]):
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         exchange = _Exchange(receive, send)
         receive, send = exchange.receive, exchange.send
-        headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
-        if self._keys and not self._keys.knows(headers.get(b"authorization", "")):
-            receive = _no_body()  # the call will be refused, so its body is never held
-        if self._is_guarded_by_address and not _names_loopback(headers.get(b"host", "")):
+        headers = {name.decode(): value.decode("latin-1") for name, value in scope["headers"]}
+        path, is_get = scope["path"], scope["method"] in ("GET", "HEAD")
+        if self._is_guarded_by_address and not _names_loopback(headers.get("host", "")):
             # Or a web page could point its own name at this machine, and call it as its own.
             await _send(send, 403, _PLAIN_TEXT, b"With no keys, use 127.0.0.1 or localhost.\n")
-        elif scope["method"] == "GET" and scope["path"] in self._page:
-            await _send(send, 200, *self._page[scope["path"]])
+        elif path in model_api_http.ROUTES:
+            reply = await model_api_http.answer(self._calls, self._keys, scope, headers, receive)
+            await _send(send, *reply)
+        elif is_get and path == "/health":
+            await _send(send, *model_api_http.health(self._calls))
+        elif is_get and path in self._page:
+            await _send(send, 200, *self._page[path])
+        elif path.startswith(("/v1/", "/v2/")):
+            await _send(send, *model_api_http.unknown_path())
         else:
+            if self._keys and not self._keys.knows(headers.get("authorization", "")):
+                receive = _no_body()  # the call will be refused, so its body is never held
             await super().__call__(scope, receive, send)
 
     def _build_endpoints(self, service: None) -> dict[str, Any]:
@@ -181,5 +190,6 @@ def _names_loopback(host: str) -> bool:
 
 async def _send(send: Any, status: int, headers: Mapping[str, str], body: bytes) -> None:
     encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
+    encoded.append((b"content-length", b"%d" % len(body)))
     await send({"type": "http.response.start", "status": status, "headers": encoded})
     await send({"type": "http.response.body", "body": body})

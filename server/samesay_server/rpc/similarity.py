@@ -40,20 +40,17 @@ class SimilarityService:
                 raise InvalidArgumentError("give texts or document, not both")
             spans = await self._sentences(document)
             texts = [document[start:end] for start, end in spans]
-        pairs = [(query, text) for text in texts]
-        scores = await self._engine.scorer.score(pairs, "document", _options(request))
+        ranking = await self._engine.scorer.rank(query, texts, _options(request))
         response = pb.RankResponse()
-        for n in sorted(range(len(scores)), key=lambda n: -scores[n].sort_key)[: top_k or None]:
+        for n, scored in ranking[: top_k or None]:
             start, end = spans[n]
-            response.ranking.add(
-                index=n, start=start, end=end, **_fields(scores[n], request.explain)
-            )
+            response.ranking.add(index=n, start=start, end=end, **_fields(scored, request.explain))
         return response
 
     async def embed(self, request: pb.EmbedRequest) -> bytes:
         texts = checks.check_each(request.texts, "texts", checks.check_text, limits.BATCH_ITEMS)
         options = ScoreOptions(model=request.model, skip_cache=request.skip_cache)
-        return b"".join(await self._engine.scorer.embed(texts, options))
+        return b"".join([own.vector for own in await self._engine.scorer.embed(texts, options)])
 
     async def find_similar_words(self, request: pb.FindSimilarWordsRequest) -> bytes:
         words = checks.check_each(request.words, "words", checks.check_id, limits.BATCH_ITEMS)
