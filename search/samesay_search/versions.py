@@ -11,7 +11,8 @@ from pathlib import Path
 def index_version() -> str:
     """Of all that a snapshot depends on, apart from the database."""
     folders = _folder("samesay_methods"), _folder("samesay_search") / "index"
-    return _digest(folders, version("pypinyin"))
+    ordering = (_folder("samesay") / "ordering.py").read_text("utf-8")
+    return _digest(folders, version("pypinyin") + ordering)
 
 
 @functools.cache

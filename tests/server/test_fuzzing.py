@@ -21,6 +21,7 @@ from samesay_files.results import write_results
 from samesay_models.bundle import MANIFEST, Bundle
 from samesay_models.errors import BundleError
 from samesay_server.rpc.calls import CALLS
+from support.filters import FILTERS, METADATA, passes
 from support.servers import SAMPLE, Server
 
 CLEAR = {"OK", "INVALID_ARGUMENT", "NOT_FOUND", "ALREADY_EXISTS", "FAILED_PRECONDITION"}
@@ -150,7 +151,7 @@ def test_a_collection_behaves_as_a_dictionary(own_server):
         texts,
         st.lists(texts, max_size=2),
         texts,
-        st.fixed_dictionaries({"n": st.integers(0, 1)}),
+        st.builds(dict, METADATA, n=st.integers(0, 1)),
     )
     client = own_server.client
 
@@ -170,6 +171,22 @@ def test_a_collection_behaves_as_a_dictionary(own_server):
         @rule(gone=st.sets(ids))
         def delete(self, gone):
             assert self.faq.delete(gone) == sum(bool(self.truth.pop(own, None)) for own in gone)
+
+        def passing(self, where):
+            return [e for _, e in sorted(self.truth.items()) if passes(e.metadata, where)]
+
+        @rule(where=FILTERS)
+        def filter(self, where):
+            passing, result = self.passing(where), self.faq.match("bill", 9, where=where)
+            assert self.faq.entries(where=where) == passing
+            assert self.faq.count(where=where) == len(passing)
+            assert sorted(hit.id for hit in result.hits) == [entry.id for entry in passing]
+            assert bool(result.note) == (not passing)
+
+        @rule(where=FILTERS)
+        def delete_by_filter(self, where):
+            gone = [self.truth.pop(entry.id) for entry in self.passing(where)]
+            assert self.faq.delete(where=where) == len(gone)
 
         @rule(terms=st.lists(st.just("other words"), max_size=1))
         def change_terms(self, terms):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from random import Random
 
 import numpy as np
 import pytest
@@ -25,19 +26,22 @@ from samesay import (
 )
 from samesay_methods.bm25 import K1, B, idf
 from samesay_methods.glossary import Phrasing
+from samesay_search.criteria import Criteria
 from samesay_search.index.bm25 import Bm25Index, Documents
 from samesay_search.index.segment import indexed, joined_changes, snapshot_of
 from samesay_search.index.signs import NO_SIGNS
 from samesay_search.index.vectors import MOST_EXACT_ROWS, VectorIndex, quantised, signs_if_needed
 from samesay_search.index.view import View
 from samesay_search.records import ModelRef, PreparedEntry
-from samesay_server.collections.store import tables
+from samesay_search.selecting import select
+from samesay_server.collections.store import selections, tables
 from samesay_server.collections.store.database import Database
 from samesay_server.collections.store.heads import OvertakenError
 from samesay_server.collections.store.staging import Staging
 from samesay_server.collections.store.store import Store
 from samesay_server.engine import open_engine
 from samesay_server.settings import Settings
+from support.filters import passes, random_filter, random_metadata
 from support.views import SETTINGS, through_bytes
 
 WORDS = st.lists(st.sampled_from("abcdefgh"), min_size=1, max_size=8)
@@ -123,7 +127,8 @@ def prepared(entry_id, random):
         for words in random.choice(list("abcdefghijkl"), (random.integers(1, 4), 3)).tolist()
     ]
     text, *variants = (phrasing.text for phrasing in phrasings)
-    entry = Entry(entry_id, text, variants, metadata={"n": int(random.integers(3))})
+    metadata = random_metadata(Random(random.random())) | {"n": int(random.integers(3))}
+    entry = Entry(entry_id, text, variants, metadata=metadata)
     return PreparedEntry(
         entry, phrasings, random.choice([-1, 1], (len(phrasings), 64)).astype("f2")
     )
@@ -185,9 +190,82 @@ def test_views_follow_random_writes_and_old_ones_never_change(store):
                     view.head, joined_changes(changes)
                 )
                 assert answers(view, vector) == answers(merged, vector)
+            where = random_filter(Random(step))
+            passing = {i for i, item in truth.items() if passes(item.entry.metadata, where)}
+            for own in (view, compacted):
+                assert set(ids(own, np.flatnonzero(own.allowed(where)))) == passing
             seen.append((view, answers(view, vector)))
     assert view.head.base_revision > 1, "tombstones were never dropped"
     assert all(answers(old, vector) == expected for old, expected in seen)
+
+
+def test_listing_and_deleting_by_filter_see_the_writes_that_came_after_the_selection(
+    store, monkeypatch
+):
+    monkeypatch.setattr(selections, "_KEYS_PER_FETCH", 8)  # so that both ways to page are taken
+    random, truth, view, deleted = np.random.default_rng(0), {}, None, 0
+
+    def write():
+        chosen = [str(n) for n in random.choice(100, 12, replace=False)]
+        store.upsert("c", batch := [prepared(own, random) for own in chosen[2:]], SETTINGS)
+        store.delete("c", chosen[:2])
+        truth.update({item.entry.id: item.entry for item in batch})
+        return {own: entry for own, entry in truth.items() if own not in chosen[:2]}
+
+    for step in range(30):
+        truth, where, search = write(), random_filter(Random(step)), "A" * (step % 3 == 1)
+        view = caught_up(store, view)
+        selection = select(view, Criteria(where, search))
+        truth = write()  # as by another replica
+        passing = [
+            entry
+            for _, entry in sorted(truth.items())
+            if passes(entry.metadata, where)
+            and search.lower() in "".join([entry.text, *entry.variants])
+        ]
+        pages = [store.page_selected(selection, "", 7)]
+        while pages[-1].has_more:
+            pages.append(store.page_selected(selection, pages[-1].entries[-1].id, 7))
+        assert [entry for page in pages for entry in page.entries] == passing
+        assert {page.total for page in pages} == {len(passing)}
+        if step % 3 == 0:
+            assert store.delete_selected(selection)[1] == len([truth.pop(e.id) for e in passing])
+            assert store.page("c", "", 999).entries == [e for _, e in sorted(truth.items())]
+            deleted += len(passing)
+    assert deleted > 30
+
+
+def test_a_selection_from_another_history_deletes_nothing(store):
+    item = prepared("a", np.random.default_rng(0))
+    store.upsert("c", [item], SETTINGS)
+    selection = select(caught_up(store), Criteria({"n": [0, 1, 2]}))
+    store.drop("c"), store.create("c", SETTINGS), store.upsert("c", [item], SETTINGS)
+    with pytest.raises(OvertakenError):
+        store.delete_selected(selection)
+    assert store.head("c").entry_count == 1
+
+
+def test_a_condition_holds_among_concurrent_transactions(store):
+    def add(seed):
+        with contextlib.suppress(FailedPreconditionError):
+            item = prepared("a", np.random.default_rng(seed))
+            store.upsert("c", [item], SETTINGS, {"a": ""})
+            return item.entry
+
+    with ThreadPoolExecutor(6) as threads:
+        assert list(filter(None, threads.map(add, range(6)))) == store.page("c", "", 9).entries
+
+
+def test_a_merge_moves_labels_and_is_not_committed_over_a_later_edit(store):
+    random = np.random.default_rng(0)
+    old, a, b, both = (prepared(entry_id, random) for entry_id in "baba")
+    store.upsert("c", [a, b], SETTINGS)
+    store.change_queries("c", lambda _: [LabelledQuery("q", ["b", "a", "z"])])
+    with pytest.raises(OvertakenError):
+        store.merge("c", both, {"a": a.entry.etag, "b": old.entry.etag}, SETTINGS, {})
+    store.merge("c", both, {"a": a.entry.etag, "b": b.entry.etag}, SETTINGS, {})
+    assert store.page("c", "", 9) == ([both.entry], False, 1, "")
+    assert store.kept_queries("c") == [LabelledQuery("q", ["a", "z"])]
 
 
 @pytest.mark.slow
@@ -229,7 +307,7 @@ def test_a_write_that_fails_part_way_changes_nothing(store):
     with pytest.raises(OvertakenError):
         store.upsert("c", [prepared("a", random)], SETTINGS.changed({"terms": ["x"]}))
     assert store.head("c") == before
-    assert store.page("c", "", 10) == ([kept.entry], False)
+    assert store.page("c", "", 10) == ([kept.entry], False, 1, "")
 
 
 def test_a_new_glossary_is_not_committed_over_entries_that_it_has_not_read(store):

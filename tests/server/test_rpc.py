@@ -83,7 +83,7 @@ BAD_REQUESTS = [
     (match(method="bm25", model="tiny-pair"), INVALID, "model is not for"),
     (match(top_k=-1), INVALID, "top_k is -1"),
     (match(top_k=1001), INVALID, "top_k is 1001"),
-    (match(where={"team": {"$ne": "x"}}), INVALID, "where['team']"),
+    (match(where={"team": {"$not": "x"}}), INVALID, "where['team']"),
     (match(where={"team": None}), INVALID, "where['team']"),
     (match_pb2.BatchMatchRequest(collection="sample", texts=["a", " "]), INVALID, "texts[1]"),
     (match_pb2.BatchMatchRequest(collection="sample", texts=["a"] * 10_001), INVALID, "10,000"),

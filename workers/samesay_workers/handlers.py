@@ -9,6 +9,7 @@ import orjson
 
 from samesay import limits, wire
 from samesay.errors import response_too_large
+from samesay.notes import with_note
 from samesay.types import Decision
 from samesay_methods.glossary import Phrasing
 from samesay_methods.normalise import normalise
@@ -24,6 +25,7 @@ from samesay_search.matching.pipeline import match
 from samesay_search.matching.query import Asked, Models, Search
 from samesay_search.misread import find_misread
 from samesay_search.records import STORED_VECTOR, ScoredPair, glossary_of
+from samesay_search.selecting import select
 from samesay_search.similarity import pairs, word_vectors
 from samesay_search.tally import TALLY
 from samesay_search.tuning.checking import is_usable
@@ -47,14 +49,15 @@ def _match(
         context.cache(skip_cache),
     )
     searches: dict[object, Search] = {}
-    asked = []
+    asked, notes = [], dict[object, str]()
     for name, top_k, where, text in items:
         if (key := (name, top_k, repr(where))) not in searches:
             view = context.views.get(name)
             tuned = view.head.settings.weights(method.name) if task.is_tuned else None
             weights = tuned or defaults()[method.name]
             view = view.measured(context.reference(task.encoder), weights.is_standardised)
-            searches[key] = Search(view, view.allowed(where), weights, top_k, key[2])
+            allowed, notes[name, key[2]] = view.filtered(where)
+            searches[key] = Search(view, allowed, weights, top_k, key[2])
         asked.append(Asked(searches[key], text))
 
     if context.redis and not skip_cache:
@@ -65,8 +68,9 @@ def _match(
             TALLY["cache_lookups", "result", "misses"] += len(asked)
 
     outputs, size = [], 0
-    for (search, _), conclusion in zip(asked, conclusions, strict=True):
+    for item, (search, _), conclusion in zip(items, asked, conclusions, strict=True):
         packed = wire.packed_result(conclusion.result(search.view))
+        packed = with_note(packed, notes[item[0], search.where])
         if (size := size + len(packed)) > limits.RESPONSE_BYTES:
             raise response_too_large()
         outputs.append((conclusion.decision, packed))
@@ -174,6 +178,7 @@ HANDLERS: dict[type, Handler] = {
     tasks.Tune: _once(_tune),
     tasks.WriteWordTable: _once(_write_word_table),
     tasks.FindMisread: _once(lambda c, t: find_misread(c.views.get(t.revision), *t[1:])),
+    tasks.Select: _once(lambda c, t: select(c.views.get(t.revision), t.criteria)),
     tasks.FindDuplicates: _once(_find_duplicates),
     tasks.CheckTuning: _once(lambda c, t: is_usable(c.views.get(t.revision), t.tuning)),
     tasks.SplitSentences: _once(lambda _, t: list(islice(sentence_spans(t.document), t.most))),

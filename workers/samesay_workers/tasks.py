@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from samesay.types import LabelledQuery
 from samesay_models.bundle import Graph
+from samesay_search.criteria import Criteria
 from samesay_search.records import CollectionSettings, Head, Misread, StoredRow, Tuning
 from samesay_workers.revisions import RevisionName
 
@@ -130,6 +131,13 @@ class FindMisread(NamedTuple):
     revision: RevisionName
     settings: CollectionSettings
     earlier: Misread | None
+
+
+class Select(NamedTuple):
+    """Gives a `Selection` of the entries that meet the criteria."""
+
+    revision: RevisionName
+    criteria: Criteria
 
 
 class FindDuplicates(NamedTuple):

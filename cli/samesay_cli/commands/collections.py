@@ -4,15 +4,25 @@ from typing import Annotated
 
 import typer
 
+from samesay import InvalidArgumentError
 from samesay_cli.connection import DataOption, ServerOption, connect
 from samesay_cli.consent import YesOption, confirm
+from samesay_cli.filters import WhereOption, read_filter
 from samesay_cli.output import JsonOption, print_fields, print_json, print_outcome, print_table
+from samesay_files.showing import plain
 
 collections = typer.Typer(
-    help="List, describe and delete collections.", no_args_is_help=True, rich_markup_mode=None
+    help="List, describe and delete collections and their entries.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
 )
 
 NameArgument = Annotated[str, typer.Argument(help="The collection's name.")]
+SearchOption = Annotated[
+    str, typer.Option(metavar="TEXT", help="Only entries that contain this, in any case.")
+]
+
+_WIDTH = 100
 
 
 @collections.command("list")
@@ -57,3 +67,57 @@ def delete(
     print_outcome(
         as_json, f"Deleted {name} and its {count:,} entries.", deleted=name, entries=count
     )
+
+
+@collections.command()
+def entries(
+    name: NameArgument,
+    where: WhereOption = None,
+    search: SearchOption = "",
+    as_json: JsonOption = False,
+    server: ServerOption = None,
+    data: DataOption = None,
+) -> None:
+    """List a collection's entries."""
+    wanted = read_filter(where)
+    with connect(server, data) as client:
+        found = client.collection(name).entries(where=wanted, search=search)
+    for entry in found:
+        print_json(entry) if as_json else print(plain(f"[{entry.id}] {plain(entry.text, _WIDTH)}"))
+
+
+@collections.command()
+def count(
+    name: NameArgument,
+    where: WhereOption = None,
+    search: SearchOption = "",
+    as_json: JsonOption = False,
+    server: ServerOption = None,
+    data: DataOption = None,
+) -> None:
+    """Count a collection's entries."""
+    wanted = read_filter(where)
+    with connect(server, data) as client:
+        total = client.collection(name).count(wanted, search=search)
+    print_outcome(as_json, str(total), entries=total)
+
+
+@collections.command()
+def delete_entries(
+    name: NameArgument,
+    where: WhereOption,
+    yes: YesOption = False,
+    as_json: JsonOption = False,
+    server: ServerOption = None,
+    data: DataOption = None,
+) -> None:
+    """Delete the entries that pass a filter."""
+    if not (wanted := read_filter(where)):
+        raise InvalidArgumentError("--where is empty, so nothing was deleted")
+    deleted = 0
+    with connect(server, data) as client:
+        faq = client.collection(name)
+        if passing := faq.count(wanted):
+            confirm(f"delete {passing:,} of the {faq.count():,} entries of {name}", yes)
+            deleted = faq.delete(where=wanted)
+    print_outcome(as_json, f"Deleted {deleted:,} of the entries of {name}.", deleted=deleted)

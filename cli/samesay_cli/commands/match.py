@@ -1,7 +1,6 @@
 """`samesay match`."""
 
 import dataclasses
-import json
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,8 +9,10 @@ from typer import Argument, Option
 
 import samesay
 from samesay import limits
+from samesay.notes import log_note
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
 from samesay_cli.file_options import ResultsOption, with_file_options
+from samesay_cli.filters import WhereOption, read_filter
 from samesay_cli.output import JsonOption, in_parts, print_json, print_outcome
 from samesay_files.columns import HIT_COLUMNS
 from samesay_files.labelled import read_texts
@@ -37,9 +38,7 @@ def match(
     top_k: Annotated[
         int | None, Option(metavar="K", help="The most hits. [default: 5, or 1 with --out]")
     ] = None,
-    where: Annotated[
-        str | None, Option(metavar="JSON", help='A metadata filter, such as {"team": "cards"}.')
-    ] = None,
+    where: WhereOption = None,
     as_json: JsonOption = False,
     server: ServerOption = None,
     data: DataOption = None,
@@ -52,10 +51,12 @@ def match(
         check_results_file(out, file)
     rows = read_texts(file, reading) if file else [(text, {}) for text in texts or ()]
     top_k = top_k if top_k is not None else 1 if out else limits.DEFAULT_TOP_K
-    asked, wanted, results = [text for text, _ in rows], _filter(where), []
+    asked, wanted, results = [text for text, _ in rows], read_filter(where), []
     with connect(server, data) as client:
         for part in in_parts(asked, _TEXTS_PER_STEP, "Matching"):
             results += client.collection(collection).match_many(part, top_k, method, wanted)
+    for note in dict.fromkeys(result.note for result in results):
+        log_note(collection, note)
     if out:
         _write(out, rows, results)
         counts = Counter(result.decision for result in results)
@@ -67,13 +68,6 @@ def match(
             print_json({"text": text, **dataclasses.asdict(result)})
         else:
             _show(text, result)
-
-
-def _filter(where: str | None) -> Any:
-    try:
-        return json.loads(where) if where else None
-    except (ValueError, RecursionError) as error:
-        raise samesay.InvalidArgumentError(f"--where is not JSON: {error}") from None
 
 
 def _write(

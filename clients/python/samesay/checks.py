@@ -13,6 +13,7 @@ from typing import Any
 
 from samesay import limits
 from samesay.errors import InvalidArgumentError
+from samesay.ordering import ordinal
 from samesay.types import Entry, LabelledQuery
 
 # The settings of a collection that can be changed, and that a dump holds.
@@ -30,6 +31,7 @@ SETTINGS = (
 _NAME = re.compile(r"[^\W_][\w.-]*")
 _NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
 _INVISIBLE_CATEGORIES = frozenset(("Cc", "Cf", "Zs", "Zl", "Zp"))
+_OPERATORS = ("$gt", "$gte", "$lt", "$lte", "$ne", "$nin")
 _ENTRY_KEYS = tuple(field.name for field in dataclasses.fields(Entry))
 
 
@@ -232,12 +234,45 @@ def _check_untuned(value: object, field: str) -> bool:
 def check_where(value: object) -> dict[str, Any]:
     where = _check_object(value, "where")
     for key, wanted in where.items():
-        options = wanted if isinstance(wanted, list) else [wanted]
-        if not all(isinstance(option, str | int | float) for option in options):
-            raise InvalidArgumentError(
-                f"where[{quote(key)}] must be a string, number or boolean, or a list of them"
-            )
+        field = f"where[{quote(key)}]"
+        if isinstance(wanted, dict):
+            _check_operators(wanted, field)
+        else:
+            _check_values(wanted, field, f", or an object of {', '.join(_OPERATORS)}")
     return where
+
+
+def _check_operators(operators: dict[str, Any], field: str) -> None:
+    if not operators:
+        raise InvalidArgumentError(f"{field} has no operator; use {', '.join(_OPERATORS)}")
+    kinds = set()
+    for name, operand in operators.items():
+        at = f"{field}[{quote(name)}]"
+        if name not in _OPERATORS:
+            raise InvalidArgumentError(
+                f"{field} has the unknown operator {quote(name)}; use {', '.join(_OPERATORS)}, "
+                "or to ask for a value or for any of a list, give it with no operator"
+            )
+        if name == "$nin" and not isinstance(operand, list):
+            raise InvalidArgumentError(f"{at} must be a list; for one value, use $ne")
+        if name in ("$ne", "$nin"):
+            _check_values(operand, at)
+        elif bound := ordinal(operand):
+            kinds.add(bound.kind)
+        else:
+            raise InvalidArgumentError(
+                f"{at} is {quote(operand)}; it must be a number, or a date such as '2026-03-01'"
+            )
+    if len(kinds) > 1:
+        raise InvalidArgumentError(f"{field} has both a number and a date as bounds")
+
+
+def _check_values(value: object, field: str, otherwise: str = "") -> None:
+    items = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str | int | float) for item in items):
+        raise InvalidArgumentError(
+            f"{field} must be a string, number or boolean, or a list of them{otherwise}"
+        )
 
 
 def _check_object(value: object, field: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from typing import Any, TypedDict, Unpack
 
-from samesay import checks, limits, wire
+from samesay import checks, limits, notes, wire
 from samesay.errors import FailedPreconditionError, InvalidArgumentError
 from samesay.splitting import split_messages, split_texts
 from samesay.transport import Connection, Pause, Steps
@@ -28,6 +28,7 @@ _QUERIES_PER_CALL = 250
 _HITS_PER_CALL = 2_500
 _PAIRS_PER_CALL = 1_000
 _ENTRIES_PER_READ = 200
+_SELECTED_PER_READ = 5_000  # since the server applies the filter again for each page
 _POLL_SECONDS = 0.25
 
 
@@ -49,9 +50,13 @@ class CollectionOperations:
         response = yield index_pb2.GetCollectionRequest(collection=self.name)
         return wire.read_collection(response.collection)
 
-    def _count(self) -> Steps[int]:
-        """The number of entries."""
-        return (yield from self._info()).entry_count
+    def _count(self, where: Mapping[str, Any] | None = None, *, search: str = "") -> Steps[int]:
+        """The number of entries, or of those that `entries` gives for a filter or a search."""
+        if not (criteria := _criteria(where, search)):
+            return (yield from self._info()).entry_count
+        response = yield index_pb2.ListEntriesRequest(collection=self.name, page_size=1, **criteria)
+        notes.log_note(self.name, response.note)
+        return int(response.total_size)
 
     def _update(
         self,
@@ -130,27 +135,48 @@ class CollectionOperations:
             entries += [wire.read(Entry, entry) for entry in response.entries]
         return entries
 
-    def _entries(self, limit: int | None = None) -> Steps[list[Entry]]:
-        """All entries, or the first `limit`, in order of id."""
-        entries, token = [], ""
+    def _entries(
+        self, limit: int | None = None, *, where: Mapping[str, Any] | None = None, search: str = ""
+    ) -> Steps[list[Entry]]:
+        """All entries, or the first `limit`, in order of id.
+
+        `where` keeps those that pass a filter, and `search` those whose id, text, variants or
+        answer contain a text, in any case.
+        """
+        entries, token, criteria = [], "", _criteria(where, search)
+        size = _SELECTED_PER_READ if criteria else _ENTRIES_PER_READ
+        size = limit if limit and 0 < limit < size else size
         while True:
             response = yield index_pb2.ListEntriesRequest(
-                collection=self.name, page_size=_ENTRIES_PER_READ, page_token=token
+                collection=self.name, page_size=size, page_token=token, **criteria
             )
+            notes.log_note(self.name, response.note)
             entries += [wire.read(Entry, entry) for entry in response.entries]
             if not (token := response.next_page_token) or (limit and len(entries) >= limit):
                 return entries[:limit]
 
     def _delete(
-        self, ids: Iterable[str], *, if_match: Mapping[str, str] | None = None
+        self,
+        ids: Iterable[str] | None = None,
+        *,
+        where: Mapping[str, Any] | None = None,
+        if_match: Mapping[str, str] | None = None,
     ) -> Steps[int]:
-        """Removes entries, and returns how many of them were stored."""
-        parts = list(split_texts(checks.check_each(ids, "ids", checks.check_id)))
+        """Removes entries, by id or else by filter, and returns how many there were.
+
+        A delete by filter is one atomic write. An empty filter deletes nothing.
+        """
+        if (ids is None) == (where is None):
+            raise InvalidArgumentError("give the ids to delete, or else a filter as where")
+        where = None if where is None else checks.check_where(where)
+        checked = [] if ids is None else checks.check_each(ids, "ids", checks.check_id)
+        parts = list(split_texts(checked))
         etags, deleted = _etags(if_match, len(parts)), 0
         for part in parts:
             response = yield index_pb2.DeleteEntriesRequest(
-                collection=self.name, ids=part, if_match=etags
+                collection=self.name, ids=part, where=where, if_match=etags
             )
+            notes.log_note(self.name, response.note)
             self._connection.wrote(self.name, response.revision)
             deleted += response.deleted_count
         return deleted
@@ -196,7 +222,7 @@ class CollectionOperations:
             skip_log=bool(skip_log),
             **self._match_options(top_k, method, where, model, skip_cache),
         )
-        return wire.read_result(response.result)
+        return notes.read_result(response.result)
 
     def _match_many(
         self,
@@ -216,7 +242,7 @@ class CollectionOperations:
             response = yield match_pb2.BatchMatchRequest(
                 texts=part, skip_log=bool(skip_log), **options
             )
-            results += [wire.read_result(result) for result in response.results]
+            results += [notes.read_result(result) for result in response.results]
         return results
 
     def _tune(self, queries: Iterable[LabelledQuery | Mapping[str, Any]] = ()) -> Steps[TuneReport]:
@@ -396,6 +422,15 @@ class ClientOperations[C: CollectionOperations]:
             **_rank_options(checks.check_text(title, "title"), method, top_k, options),
         )
         return [_ranked(item, document[item.start : item.end]) for item in response.ranking]
+
+
+def _criteria(where: Mapping[str, Any] | None, search: str) -> dict[str, Any]:
+    """Only those that are set."""
+    fields = {
+        "where": None if where is None else checks.check_where(where),
+        "search": checks.check_string(search, "search"),
+    }
+    return {field: value for field, value in fields.items() if value}
 
 
 def _etags(if_match: Mapping[str, str] | None, writes: int = 1) -> dict[str, str]:

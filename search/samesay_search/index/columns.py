@@ -1,7 +1,7 @@
 """Columns that later views extend. An earlier view's column never sees the new rows."""
 
 import bisect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -67,6 +67,13 @@ class Records[T]:
 
     def extended(self, part: Strings) -> Records[T]:
         return Records(self._decode, (*self._parts, part)) if part.size else self
+
+    def undecoded(self, mask: Mask) -> Iterator[tuple[int, memoryview]]:
+        """The number and bytes of each record that the mask keeps."""
+        for (offsets, content), first in zip(self._parts, self._starts, strict=False):
+            kept, whole = np.flatnonzero(mask[first : first + len(offsets) - 1]), content.data
+            spans = map(slice, offsets[kept].tolist(), offsets[kept + 1].tolist(), strict=True)
+            yield from zip((first + kept).tolist(), map(whole.__getitem__, spans), strict=True)
 
     def __len__(self) -> int:
         return self._starts[-1]

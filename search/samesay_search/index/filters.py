@@ -1,32 +1,110 @@
-"""`where` filters, as lookups of terms that stand for a metadata key and value."""
+"""Which entries pass a `where` filter. Matching, listing, counting and deleting all ask here."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from samesay_search.index.postings import Postings
+from samesay.checks import quote
+from samesay.ordering import ordinal
+from samesay_search.index.fields import KINDS, FieldIndex, Fields, items_of, kind_term, value_term
+
+Mask = NDArray[np.bool_]
+Where = Mapping[str, Any]
+
+_COMPARISONS = {"$gt": np.greater, "$gte": np.greater_equal, "$lt": np.less, "$lte": np.less_equal}
+_MOST_KEYS_NAMED = 5
 
 
-def metadata_terms(metadata: Mapping[str, Any]) -> list[str]:
-    return [term for key, value in metadata.items() for term in _terms(key, value)]
+class Filtered(NamedTuple):
+    allowed: Mask
+    note: str  # empty unless the filter left no entry
 
 
-def filtered(
-    live: NDArray[np.bool_], metadata: Postings, where: Mapping[str, Any]
-) -> NDArray[np.bool_]:
-    """The live rows that pass the filter."""
-    allowed = live
+def filtered(index: FieldIndex, where: Where, live: Mask, slots: NDArray[np.int64]) -> Filtered:
+    """The live rows that pass a filter. `slots` has each row's slot."""
+
+    def live_rows(passing: Mask) -> Mask:
+        return live & (passing if len(passing) == len(live) else passing.take(slots))
+
+    allowed = live_rows(_passing(index, where))
+    if allowed.any():
+        return Filtered(allowed, "")
+    unknown = (key for key in where if not live_rows(_having(index, key)).any())
+    keys = " or ".join(quote(key) for key, _ in zip(unknown, range(_MOST_KEYS_NAMED), strict=False))
+    cause = f": no entry has the metadata key {keys}" if keys else ""
+    return Filtered(allowed, f"the filter leaves no entry{cause}")
+
+
+def passing_metadata(metadata: Sequence[Mapping[str, Any]], where: Where) -> Mask:
+    """For a few entries that are in no index yet."""
+    return _passing(FieldIndex(len(metadata), Fields.of(metadata)), where)
+
+
+def _passing(index: FieldIndex, where: Where) -> Mask:
+    passing = np.ones(index.slot_count, np.bool_)
     for key, wanted in where.items():
-        passing = np.zeros_like(live)
-        for term in _terms(key, wanted):
-            passing[metadata.rows(term)] = True
-        allowed = allowed & passing
-    return allowed
+        if isinstance(wanted, Mapping):
+            passing &= _passing_operators(index, key, wanted)
+        else:
+            passing &= _marked(index, [value_term(key, item) for item in items_of(wanted)])
+        if not passing.any():
+            break
+    return passing
 
 
-def _terms(key: str, value: object) -> list[str]:
-    values = value if isinstance(value, list) else [value]
-    # repr keeps 1, "1" and True apart.
-    return [f"{key!r}={item!r}" for item in values if isinstance(item, str | int | float)]
+def _passing_operators(index: FieldIndex, key: str, operators: Where) -> Mask:
+    bounds = [
+        (compare, bound)
+        for name, compare in _COMPARISONS.items()
+        if (bound := ordinal(operators.get(name)))
+    ]
+
+    def is_in_range(values: NDArray[np.float64]) -> Mask:
+        tests = [compare(values, bound.value) for compare, bound in bounds]
+        return np.all(tests, axis=0)
+
+    if bounds:
+        passing = _marked(index, [kind_term(key, bounds[0][1].kind)], is_in_range)
+    else:
+        passing = _having(index, key)
+    if unwanted := [*items_of(operators.get("$ne", [])), *operators.get("$nin", [])]:
+        passing &= ~_resembling(index, key, unwanted)
+    return passing
+
+
+def _having(index: FieldIndex, key: str) -> Mask:
+    return _marked(index, [kind_term(key, kind) for kind in KINDS])
+
+
+def _resembling(index: FieldIndex, key: str, values: Sequence[Any]) -> Mask:
+    """Wider than equality, or deleting by {"$ne": 2} would take a spreadsheet's "2" too."""
+    mask = _marked(index, [value_term(key, own) for value in values for own in _forms(value)])
+    if numbers := [value for value in values if type(value) in (int, float)]:
+        mask |= _marked(index, [kind_term(key, "number")], lambda own: np.isin(own, numbers))
+    return mask
+
+
+def _forms(value: str | float) -> list[Any]:
+    """A value, and how it may have been stored with another type."""
+    if isinstance(value, bool):
+        return [value, str(value), str(value).lower(), str(value).upper()]
+    if isinstance(value, str) and value.lower() in ("true", "false"):
+        return [value, value.lower() == "true"]
+    if isinstance(value, str) and (read := ordinal(value)) and read.kind == "number":
+        return [value, read.value, *([int(read.value)] if read.value.is_integer() else [])]
+    return [value]
+
+
+def _marked(
+    index: FieldIndex,
+    terms: Iterable[int],
+    test: Callable[[NDArray[np.float64]], Mask] | None = None,
+) -> Mask:
+    """The slots that have one of these terms, with a value that passes any test."""
+    mask = np.zeros(index.slot_count, np.bool_)
+    for _, slots, values in index.postings(terms):
+        # compress, unlike indexing by a mask, has no branch for the CPU to mispredict.
+        mask[(slots.compress(test(values)) if test else slots).astype(np.intp)] = True
+    return mask

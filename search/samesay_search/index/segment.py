@@ -21,7 +21,7 @@ from samesay_methods.segment import grams, stem, stems_and_pairs
 from samesay_methods.word_lists import STOP_WORDS
 from samesay_search.index.bm25 import Documents
 from samesay_search.index.columns import Strings, offsets_of
-from samesay_search.index.filters import metadata_terms
+from samesay_search.index.fields import Fields
 from samesay_search.index.postings import Run, hashed, joined_runs, kept_rows, run_of
 from samesay_search.index.signs import NO_SIGNS, Signs
 from samesay_search.index.top_k import Indices, Mask
@@ -56,7 +56,7 @@ class Segment(NamedTuple):
     characters: Documents
     answers: Documents  # each in its entry's first row
     exact: Run
-    metadata: Run
+    metadata: Fields  # by slot
     vocabulary: Strings  # the words that a typo may be read as
     lookup: Run  # from a shape or a sound to words of the vocabulary
     deletions: Deletions
@@ -108,7 +108,6 @@ def _indexed_part(rows: Sequence[StoredRow], known_words: set[str], with_answers
         for e in entries
         for text in (e.answer if with_answers else "", *[""] * len(e.variants))
     ]
-    metadata = [metadata_terms(entry.metadata) for entry in entries]
     vocabulary = sorted(set().union(*map(repairable_words, phrasings)) - known_words)
     known_words.update(vocabulary)
     vectors = np.concatenate([item.vectors for item in added] or [np.empty((0, 1), np.float16)])
@@ -125,7 +124,7 @@ def _indexed_part(rows: Sequence[StoredRow], known_words: set[str], with_answers
         NO_SIGNS,
         *_documents(phrasings, answers),
         exact=run_of([[exact_form(phrasing.text)] for phrasing in phrasings]),
-        metadata=run_of([metadata[slot] for slot in slots.tolist()]),
+        metadata=Fields.of(entry.metadata for entry in entries),
         vocabulary=Strings.of([word.encode() for word in vocabulary]),
         lookup=run_of([lookup_keys(word) for word in vocabulary]),
         deletions=NO_DELETIONS,
@@ -141,6 +140,7 @@ def joined(segments: Sequence[Segment]) -> Segment:
     if len(segments) == 1:
         return segments[0]._replace(deletions=NO_DELETIONS)
     row_counts = [len(segment.slots) for segment in segments]
+    first_slots = offsets_of([len(segment.keys) for segment in segments])[:-1].tolist()
     sizes = np.concatenate([np.diff(segment.starts) for segment in segments])
 
     return Segment(
@@ -157,7 +157,7 @@ def joined(segments: Sequence[Segment]) -> Segment:
         characters=Documents.joined([own.characters for own in segments]),
         answers=Documents.joined([own.answers for own in segments]),
         exact=joined_runs([own.exact for own in segments], row_counts),
-        metadata=joined_runs([own.metadata for own in segments], row_counts),
+        metadata=Fields.joined([own.metadata for own in segments], first_slots),
         vocabulary=Strings.joined([own.vocabulary for own in segments]),
         lookup=joined_runs(
             [own.lookup for own in segments], [own.vocabulary.size for own in segments]
@@ -203,7 +203,7 @@ def _kept_slots(segment: Segment, is_kept: Mask) -> Segment:
         characters=characters,
         answers=answers,
         exact=kept_rows(segment.exact, rows),
-        metadata=kept_rows(segment.metadata, rows),
+        metadata=segment.metadata.kept(is_kept),
     )
 
 

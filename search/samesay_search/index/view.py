@@ -5,7 +5,7 @@ and settings.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,8 @@ from samesay_methods.normalise import exact_form, has_han
 from samesay_methods.reference import UNMEASURED, Reference
 from samesay_search.index.bm25 import Bm25Index
 from samesay_search.index.columns import Records, appended
-from samesay_search.index.filters import filtered
+from samesay_search.index.fields import FieldIndex, Fields
+from samesay_search.index.filters import Filtered, filtered
 from samesay_search.index.postings import Postings
 from samesay_search.index.segment import Deletions, Segment, read_entry, read_phrasing
 from samesay_search.index.top_k import Indices, Mask, TopK
@@ -27,6 +28,7 @@ from samesay_search.index.vectors import VectorIndex
 from samesay_search.records import Head
 
 _PLACES_PER_KEY = limits.VARIANTS + 1
+_MOST_MASKS = 8
 
 
 @dataclass(frozen=True)
@@ -48,10 +50,11 @@ class View:
     characters: Bm25Index
     answers: Bm25Index
     exact: Postings
-    metadata: Postings
+    metadata: FieldIndex
     vocabulary: Records[str]
     lookup: Postings
     reference: Reference = UNMEASURED  # of the collection's encoder
+    masks: dict[str, Filtered] = field(default_factory=dict)  # of the latest filters, oldest first
 
     @classmethod
     def of(cls, head: Head, snapshot: Segment) -> View:
@@ -71,7 +74,7 @@ class View:
             characters=Bm25Index.of(snapshot.characters),
             answers=Bm25Index.of(snapshot.answers),
             exact=Postings.of(snapshot.exact),
-            metadata=Postings.of(snapshot.metadata),
+            metadata=FieldIndex(len(snapshot.keys), snapshot.metadata),
             vocabulary=Records(bytes.decode, [snapshot.vocabulary]),
             lookup=Postings.of(snapshot.lookup),
         )
@@ -95,7 +98,7 @@ class View:
             characters=self.characters.advanced(segment.characters, deleted.characters),
             answers=self.answers.advanced(segment.answers, deleted.answers),
             exact=self.exact.extended(segment.exact, row_count),
-            metadata=self.metadata.extended(segment.metadata, row_count),
+            metadata=_extended(self.metadata, segment),
             vocabulary=self.vocabulary.extended(segment.vocabulary),
             lookup=self.lookup.extended(segment.lookup, len(self.vocabulary)),
         )
@@ -122,7 +125,16 @@ class View:
         return len(self.live) > len(self.keys)
 
     def allowed(self, where: Mapping[str, Any]) -> Mask:
-        return filtered(self.live, self.metadata, where)
+        return self.filtered(where).allowed
+
+    def filtered(self, where: Mapping[str, Any]) -> Filtered:
+        if not where:
+            return Filtered(self.live, "")
+        known = self.masks.pop(name := repr(where), None)
+        self.masks[name] = known or filtered(self.metadata, where, self.live, self.slots)
+        if len(self.masks) > _MOST_MASKS:
+            del self.masks[next(iter(self.masks))]
+        return self.masks[name]
 
     def rows_of(self, slots: Indices) -> Indices:
         """All the rows of these slots, slot by slot."""
@@ -202,3 +214,9 @@ class View:
         for place, row in enumerate(rows):
             firsts.setdefault(self.slots.item(row), place)
         return list(firsts.values())
+
+
+def _extended(index: FieldIndex, segment: Segment) -> FieldIndex:
+    columns: Any = zip(index.later, segment.metadata.shifted(index.slot_count), strict=True)
+    later = Fields._make(appended(old, new) for old, new in columns)
+    return FieldIndex(index.slot_count + len(segment.keys), index.snapshot, later)

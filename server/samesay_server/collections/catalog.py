@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -10,6 +11,7 @@ from samesay.checks import check_choice
 from samesay.errors import Error, FailedPreconditionError, NotFoundError, UnavailableError
 from samesay.types import Entry, LabelledQuery
 from samesay_methods.glossary import Glossary, library_versions
+from samesay_search.criteria import Criteria, Selection
 from samesay_search.records import (
     CollectionSettings,
     Head,
@@ -23,6 +25,7 @@ from samesay_server.collections.merging import merged
 from samesay_server.collections.preparing import prepare
 from samesay_server.collections.store.etags import NO_ETAGS, Etags
 from samesay_server.collections.store.heads import OvertakenError
+from samesay_server.collections.store.rows import Page
 from samesay_server.collections.store.store import Store
 from samesay_server.models.registry import ModelRegistry
 from samesay_server.models.roles import ENCODER_ROLES
@@ -34,6 +37,9 @@ from samesay_workers.revisions import Revision
 log = logging.getLogger(__name__)
 
 _INDEX_BYTES_PER_COST = 300  # of reading every entry again
+_FILTERED_PER_COST = 10_000  # entries, for each key of a filter
+_SEARCHED_BYTES_PER_COST = 10_000
+_BYTES_PER_SEARCHED_ENTRY = 200  # what an entry costs beside its own bytes
 
 
 class Catalog:
@@ -135,6 +141,22 @@ class Catalog:
         async with self.turn(name):
             return await self.commit(name, lambda: self._store.delete(name, ids, if_match))
 
+    async def delete_where(
+        self, name: str, where: dict[str, Any], if_match: Etags
+    ) -> tuple[int, int, str]:
+        """The new revision, how many entries it deleted, and why if none."""
+        if not where:
+            note = "the filter is empty, so nothing was deleted"
+            return (await self.describe(name)).revision, 0, note
+
+        async def delete(selection: Selection) -> tuple[int, int, str]:
+            write = partial(self._store.delete_selected, selection, if_match)
+            async with self.turn(name):
+                revision, count = await self.commit(name, write)
+            return revision, count, "" if count else selection.note
+
+        return await self._on_selection(name, Criteria(where), delete)
+
     async def get(self, name: str, ids: Sequence[str]) -> list[Entry]:
         stored = await asyncio.to_thread(self._store.get, name, ids)
         return [stored[entry_id] for entry_id in ids if entry_id in stored]
@@ -142,8 +164,14 @@ class Catalog:
     async def stored_ids(self, name: str, ids: Sequence[str]) -> set[str]:
         return await asyncio.to_thread(self._store.stored_ids, name, ids)
 
-    async def page(self, name: str, after_id: str, size: int) -> tuple[list[Entry], bool]:
-        return await asyncio.to_thread(self._store.page, name, after_id, size)
+    async def page(self, name: str, after_id: str, size: int, criteria: Criteria) -> Page:
+        if not any(criteria):
+            return await asyncio.to_thread(self._store.page, name, after_id, size)
+
+        def read(selection: Selection) -> Awaitable[Page]:
+            return asyncio.to_thread(self._store.page_selected, selection, after_id, size)
+
+        return await self._on_selection(name, criteria, read)
 
     async def change_queries(
         self, name: str, change: Callable[[list[LabelledQuery]], Sequence[LabelledQuery]]
@@ -152,6 +180,25 @@ class Catalog:
 
     async def kept_queries(self, name: str) -> list[LabelledQuery]:
         return await asyncio.to_thread(self._store.kept_queries, name)
+
+    async def _on_selection[T](
+        self, name: str, criteria: Criteria, use: Callable[[Selection], Awaitable[T]]
+    ) -> T:
+        """A worker selects. For a large search it is one in the background, so no query waits."""
+
+        def select(revision: Revision) -> Awaitable[Selection]:
+            each = len(criteria.where) / _FILTERED_PER_COST
+            if criteria.search:
+                size = _BYTES_PER_SEARCHED_ENTRY + revision.mean_entry_bytes
+                each += size / _SEARCHED_BYTES_PER_COST
+            cost = 10 + each * revision.head.entry_count
+            return self._pool.call(tasks.Select(revision.name, criteria), cost)
+
+        while True:
+            try:
+                return await use(await self.on_latest(name, select))
+            except OvertakenError:  # the changes since are no longer kept, or of another history
+                await self._indexes.refresh(name)
 
     async def _try_merge(
         self, name: str, ids: Sequence[str], answer: str | None, if_match: Etags

@@ -9,6 +9,7 @@ from samesay import checks, limits, wire
 from samesay.errors import InvalidArgumentError
 from samesay.types import Entry, LabelledQuery
 from samesay.v1 import index_pb2 as pb
+from samesay_search.criteria import Criteria
 from samesay_search.records import Head
 from samesay_server.collections.backup import Backup, fingerprints, read_backup
 from samesay_server.engine import Engine
@@ -78,17 +79,28 @@ class IndexService:
         size = checks.check_count(request.page_size, "page_size", 0, limits.BATCH_ITEMS)
         size = size or _DEFAULT_PAGE_SIZE
         after_id = checks.check_string(request.page_token, "page_token", limits.ID_CHARACTERS)
-        entries, has_more = await self._catalog.page(_name(request), after_id, size)
+        criteria = Criteria(_where(request), checks.check_string(request.search, "search"))
+        entries, has_more, total, note = await self._catalog.page(
+            _name(request), after_id, size, criteria
+        )
         return await asyncio.to_thread(
             pb.ListEntriesResponse,
             entries=map(_with_etag, entries),
             next_page_token=entries[-1].id if has_more else "",
+            total_size=total,
+            note=note,
         )
 
     async def delete_entries(self, request: pb.DeleteEntriesRequest) -> pb.DeleteEntriesResponse:
-        if_match = checks.check_etags(request.if_match)
-        revision, count = await self._catalog.delete(_name(request), _ids(request), if_match)
-        return pb.DeleteEntriesResponse(revision=revision, deleted_count=count)
+        name, if_match, note = _name(request), checks.check_etags(request.if_match), ""
+        if not request.HasField("where"):
+            revision, count = await self._catalog.delete(name, _ids(request), if_match)
+        elif request.ids:
+            raise InvalidArgumentError("give ids or where, not both")
+        else:
+            where = _where(request)
+            revision, count, note = await self._catalog.delete_where(name, where, if_match)
+        return pb.DeleteEntriesResponse(revision=revision, deleted_count=count, note=note)
 
     async def merge_entries(self, request: pb.MergeEntriesRequest) -> pb.MergeEntriesResponse:
         keep, others = checks.check_merge(request.keep_id, request.merge_ids)
@@ -161,6 +173,10 @@ def _name(request: Any) -> str:
 
 def _ids(request: pb.GetEntriesRequest | pb.DeleteEntriesRequest) -> list[str]:
     return checks.check_each(request.ids, "ids", checks.check_id, limits.BATCH_ITEMS)
+
+
+def _where(request: pb.ListEntriesRequest | pb.DeleteEntriesRequest) -> dict[str, Any]:
+    return checks.check_where(wire.read_struct(request.where))
 
 
 def _entries(request: pb.UpsertEntriesRequest) -> list[Entry]:

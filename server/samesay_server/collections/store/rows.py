@@ -31,6 +31,13 @@ class Changes(NamedTuple):
     removed: Sequence[int]
 
 
+class Page(NamedTuple):
+    entries: list[Entry]
+    has_more: bool
+    total: int  # on all the pages
+    note: str = ""
+
+
 def live_rows(name: str) -> sa.Select[Any]:
     """The oldest first, which is also the order of their keys."""
     query = sa.select(*COLUMNS).where(entries.c.collection == name, entries.c.content.is_not(None))

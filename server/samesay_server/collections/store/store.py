@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from samesay import limits
 from samesay.errors import AlreadyExistsError, ResourceExhaustedError, response_too_large
 from samesay.types import Entry, LabelledQuery
+from samesay_search.criteria import Selection
 from samesay_search.records import CollectionSettings, Head, PreparedEntry
 from samesay_server.collections.merging import relabelled
 from samesay_server.collections.store import history
@@ -27,11 +28,13 @@ from samesay_server.collections.store.heads import (
 from samesay_server.collections.store.rows import (
     COLUMNS,
     Changes,
+    Page,
     entries_up_to,
     entry_row,
     in_parts,
     live_rows,
 )
+from samesay_server.collections.store.selections import HAS_KEY, current_keys, first_keys, ids_of
 from samesay_server.collections.store.tables import (
     collections,
     entries,
@@ -137,6 +140,14 @@ class Store:
             require_etags(db, name, if_match)
             return head.revision, _delete_entries(db, head, ids)
 
+    def delete_selected(self, selection: Selection, if_match: Etags = NO_ETAGS) -> tuple[int, int]:
+        """As `delete`, of all that meet the selection's criteria by now."""
+        with self._database.writing() as db:
+            head = advance(db, selection.head.name)
+            require_etags(db, head.name, if_match)
+            ids = ids_of(db, current_keys(db, head, selection))
+            return head.revision, _delete_entries(db, head, ids)
+
     def merge(
         self,
         name: str,
@@ -168,12 +179,21 @@ class Store:
                 raise response_too_large()
             return {entry.id: entry for entry in found}
 
-    def page(self, name: str, after_id: str, size: int) -> tuple[list[Entry], bool]:
-        """Entries in order of id, and whether there are more."""
+    def page(self, name: str, after_id: str, size: int) -> Page:
+        """In order of id."""
         with self._database.reading() as db:
-            read_head(db, name)
+            total = read_head(db, name).entry_count
             query = _select(name).where(entries.c.id > after_id).order_by(entries.c.id)
-            return entries_up_to(db, query.limit(size + 1), size, _PAGE_BYTES)
+            return Page(*entries_up_to(db, query.limit(size + 1), size, _PAGE_BYTES), total)
+
+    def page_selected(self, selection: Selection, after_id: str, size: int) -> Page:
+        """As `page`, of all that meet the selection's criteria by now."""
+        with self._database.reading() as db:
+            keys = current_keys(db, head := read_head(db, selection.head.name), selection)
+            first = first_keys(db, head.name, keys, after_id, size + 1)
+            query = sa.select(*COLUMNS).where(HAS_KEY).order_by(entries.c.id)
+            found = entries_up_to(db, query, size, _PAGE_BYTES, keys=first)
+            return Page(*found, len(keys), "" if len(keys) else selection.note)
 
     def vectors(self, name: str, ids: Sequence[str]) -> dict[str, NDArray[np.float16]]:
         """Of these entries' phrasings, by their text."""
