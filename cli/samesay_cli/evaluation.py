@@ -34,7 +34,7 @@ def measure(
     collection: Collection, queries: Sequence[LabelledQuery], method: str, texts: Mapping[str, str]
 ) -> dict[str, Any]:
     """All that a report says of one method. `texts` has the text of each relevant entry."""
-    collection.match(collection.name, method=method)  # loads the method's models
+    collection.match(collection.name, method=method, skip_log=True)  # loads the method's models
     answered = [_ask(collection, query, method) for (query,) in in_parts(queries, 1, method)]
     outcomes = [item.outcome for item in answered]
     times = sorted(item.milliseconds for item in answered)

@@ -65,9 +65,9 @@ def _call(
         return client.embed(texts, skip_cache=skip)
     faq = client.collection(traffic.collection)
     if call == "match":
-        return faq.match(texts[0], method=method, skip_cache=skip)
+        return faq.match(texts[0], method=method, skip_cache=skip, skip_log=True)
     if call == "batch-match":
-        return faq.match_many(texts, method=method, skip_cache=skip)
+        return faq.match_many(texts, method=method, skip_cache=skip, skip_log=True)
     entries = {ids[number % len(ids)]: text for number, text in zip(numbers, texts, strict=True)}
     if call == "upsert":
         return faq.upsert({"id": entry_id, "text": text} for entry_id, text in entries.items())

@@ -1,6 +1,7 @@
 """Groups the entries that say the same. Only near neighbours are ever compared."""
 
 import itertools
+from dataclasses import replace
 from typing import NamedTuple
 
 import faiss
@@ -36,6 +37,7 @@ def find_duplicates(
 ) -> list[DuplicateGroup]:
     """A threshold that is given is a raw cosine, as are the groups' scores."""
     view, threshold = view.measured(view.reference, not given), given or DEFAULT_SAMENESS
+    view = replace(view, live=view.live & ~view.is_label)
     faiss.omp_set_num_threads(threads)
     rows, links = _distinct_rows(view)
     if len(rows) > 1:

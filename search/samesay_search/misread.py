@@ -11,7 +11,7 @@ def find_misread(view: View, settings: CollectionSettings, earlier: Misread | No
 
     So when another server's write forces a second try, that one can get in before the next write.
     """
-    glossary, unchecked = settings.glossary(), view.live
+    glossary, unchecked = settings.glossary(), view.live & ~view.is_label
     if earlier:
         is_open = (view.keys > earlier.newest_key) | np.isin(view.keys, earlier.keys)
         unchecked = unchecked & is_open[view.slots]

@@ -10,7 +10,7 @@ import orjson
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from samesay.types import Entry, Figures
+from samesay.types import Entry, Feedback, Figures
 from samesay_methods.calibration import DEFAULT_PRECISION, Calibration
 from samesay_methods.fusion import Fusion
 from samesay_methods.glossary import Glossary, Phrasing
@@ -95,7 +95,18 @@ class Head:
     base_revision: int  # changes from before this one are no longer kept
     entry_count: int
     settings: CollectionSettings
+    feedback_count: int = 0
+    negatives_revision: int = 0  # the last that changed a "wrong" or "none" label
 
+
+class LabelChanges(NamedTuple):
+    """The feedback that goes with some changes."""
+
+    by_entry: dict[str, list[Feedback]]  # of the entries that were written
+    negatives: list[Feedback] | None  # all of them, or None if they are as they were
+
+
+NO_LABEL_CHANGES = LabelChanges({}, None)
 
 StoredRow = tuple[int, str, str, str, bytes]
 """An entry as the database has it: its key and id, its content and phrasings in JSON, its vectors.

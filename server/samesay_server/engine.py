@@ -12,8 +12,10 @@ from samesay_server.cache.results import ResultCache
 from samesay_server.collections.catalog import Catalog
 from samesay_server.collections.following import follow
 from samesay_server.collections.indexes import Indexes
+from samesay_server.collections.query_log import QueryLog
 from samesay_server.collections.snapshot_folder import SnapshotFolder
 from samesay_server.collections.store.database import Database
+from samesay_server.collections.store.log import LogStore
 from samesay_server.collections.store.staging import Staging
 from samesay_server.collections.store.store import Store
 from samesay_server.collections.switching import Switcher
@@ -39,6 +41,7 @@ class Engine:
     scorer: Scorer
     tuner: Tuner
     switcher: Switcher
+    query_log: QueryLog
 
 
 @asynccontextmanager
@@ -50,21 +53,24 @@ async def open_engine(
         pool = await stack.enter_async_context(
             open_pool(settings.device, settings.workers, half_of_cache, settings.redis, template)
         )
+        files = {name: source for name, source in settings.model.items() if Path(source).is_file()}
+        graphs = {name: source for name, source in settings.model.items() if name not in files}
+        models = ModelRegistry(graphs, settings.data / "models", pool, settings.model_cache)
         url = settings.database or URL.create("sqlite", database=str(settings.data / "samesay.db"))
         database = await asyncio.to_thread(Database, url)
         stack.callback(database.close)
         store = Store(database)
         folder = SnapshotFolder(settings.data / "index", await asyncio.to_thread(store.tokens))
-        indexes = Indexes(store, pool, folder, is_shared=bool(settings.database))
+        indexes = Indexes(store, pool, models, folder, is_shared=bool(settings.database))
         stack.push_async_callback(indexes.close)
         stack.callback(asyncio.create_task(indexes.keep_tidy()).cancel)
         if settings.database:  # a database inside the data folder has no other writer
             stack.callback(asyncio.create_task(follow(store, indexes)).cancel)
+        query_log = QueryLog(LogStore(database))
+        stack.push_async_callback(query_log.write)
+        stack.callback(asyncio.create_task(query_log.keep_writing()).cancel)
         await pool.started()
 
-        files = {name: source for name, source in settings.model.items() if Path(source).is_file()}
-        graphs = {name: source for name, source in settings.model.items() if name not in files}
-        models = ModelRegistry(graphs, settings.data / "models", pool, settings.model_cache)
         words = WordSources(files, models, settings.model_cache, pool, settings.ssf_words)
         await models.load_registered()
         await words.load_registered()
@@ -84,4 +90,5 @@ async def open_engine(
             scorer=Scorer(pool, models, words),
             tuner=tuner,
             switcher=switcher,
+            query_log=query_log,
         )

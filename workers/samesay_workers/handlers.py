@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -24,18 +25,21 @@ from samesay_search.matching.methods import METHODS
 from samesay_search.matching.pipeline import match
 from samesay_search.matching.query import Asked, Models, Search
 from samesay_search.misread import find_misread
+from samesay_search.query_log import count_usage
 from samesay_search.records import STORED_VECTOR, ScoredPair, glossary_of
 from samesay_search.selecting import select
 from samesay_search.similarity import pairs, word_vectors
 from samesay_search.tally import TALLY
 from samesay_search.tuning.checking import is_usable
 from samesay_search.tuning.tune import tune
+from samesay_search.unanswered import find_unanswered
 from samesay_workers import indexing, tasks
 from samesay_workers.context import Context
 
 Handler = Callable[[Context, Any, Sequence[Any]], list[Any]]
 
 _SIMILAR_WORDS = 10
+_VECTOR_CACHE_BYTES = 64 * 2**20
 
 
 def _match(
@@ -151,6 +155,16 @@ def _find_duplicates(context: Context, task: tasks.FindDuplicates) -> object:
     )
 
 
+def _find_unanswered(context: Context, task: tasks.FindUnanswered) -> object:
+    view = context.views.get(task.revision)
+    weights = view.head.settings.weights("auto") or defaults()["auto"]
+    view = view.measured(context.reference(task.encoder), weights.is_standardised)
+    # Texts are encoded to be grouped, and again to be matched.
+    encoder = replace(context.model(task.encoder), cache=Cache(_VECTOR_CACHE_BYTES))
+    models = Models(encoder, context.model(task.pair_model) if task.pair_model else None)
+    return find_unanswered(view, weights, models, *task[3:])
+
+
 def _write_word_table(context: Context, task: tasks.WriteWordTable) -> None:
     if isinstance(task.source, Graph):
         word_vectors.write_table_of_encoder(context.model(task.source), *task[1:])
@@ -180,6 +194,8 @@ HANDLERS: dict[type, Handler] = {
     tasks.FindMisread: _once(lambda c, t: find_misread(c.views.get(t.revision), *t[1:])),
     tasks.Select: _once(lambda c, t: select(c.views.get(t.revision), t.criteria)),
     tasks.FindDuplicates: _once(_find_duplicates),
+    tasks.FindUnanswered: _once(_find_unanswered),
+    tasks.CountUsage: _once(lambda _, task: count_usage(task.log)),
     tasks.CheckTuning: _once(lambda c, t: is_usable(c.views.get(t.revision), t.tuning)),
     tasks.SplitSentences: _once(lambda _, t: list(islice(sentence_spans(t.document), t.most))),
     tasks.ReadRequest: _once(lambda _, task: task.read(task.body)),

@@ -5,8 +5,10 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from samesay_methods.fusion import Vectors
 from samesay_search.index import segment
 from samesay_search.index.files import Label, write_snapshot
+from samesay_search.index.labels import NO_NEGATIVES, Labeller, Negatives
 from samesay_search.index.layout import laid_out
 from samesay_search.index.segment import Segment
 from samesay_search.records import Head
@@ -30,7 +32,11 @@ def index(context: Context, task: tasks.Index) -> tuple[StoredSegment, bool]:
     if task.previous and task.removed:
         deletions = context.views.get(task.previous).deletions(task.removed)
     parts = itertools.chain([task.rows], context.more_rows())
-    new = segment.indexed(parts, task.head.settings.search_answers)
+    labeller = _labeller(context, task)
+    new = segment.indexed(parts, task.head.settings.search_answers, labeller)
+    if task.labels.negatives is not None:
+        old = context.views.get(task.previous).negatives if task.previous else NO_NEGATIVES
+        new = new._replace(negatives=Negatives.of(task.labels.negatives, labeller, old))
     if not task.previous:
         return _stored_snapshot([new], task.head, task.file), True
     new = new._replace(deletions=deletions)
@@ -45,6 +51,15 @@ def compact(context: Context, task: tasks.Compact) -> StoredSegment:
     if task.file:
         return _stored_snapshot(segments, head, task.file)
     return _in_memory(segment.joined_changes(segments[1:]))
+
+
+def _labeller(context: Context, task: tasks.Index) -> Labeller:
+    def encode(texts: Sequence[str]) -> Vectors:
+        assert task.encoder
+        # Each new label of an entry brings its earlier ones back, so their vectors are cached.
+        return context.model(task.encoder, skip_cache=False).embed(texts, "document").values
+
+    return Labeller(task.labels.by_entry, task.head.settings.glossary(), encode)
 
 
 def _segments(context: Context, name: RevisionName) -> tuple[Head, list[Segment]]:
@@ -69,7 +84,8 @@ def _stored_snapshot(segments: Sequence[Segment], head: Head, file: Path | None)
 
 def _in_memory(own: Segment) -> StoredSegment:
     content = b"".join(laid_out(own, with_spare_rows=False))
-    return StoredSegment(content, len(content), *_contents(own), len(own.deletions.keys) > 0)
+    has_deletions = len(own.deletions.keys) > 0 or len(own.negatives.is_new) > 0
+    return StoredSegment(content, len(content), *_contents(own), has_deletions)
 
 
 def _contents(own: Segment) -> tuple[int, bool]:

@@ -8,10 +8,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from samesay.types import LabelledQuery
+from samesay.types import Feedback, LabelledQuery
 from samesay_models.bundle import Graph
 from samesay_search.criteria import Criteria
-from samesay_search.records import CollectionSettings, Head, Misread, StoredRow, Tuning
+from samesay_search.query_log import LogPart
+from samesay_search.records import (
+    CollectionSettings,
+    Head,
+    LabelChanges,
+    Misread,
+    StoredRow,
+    Tuning,
+)
 from samesay_workers.revisions import RevisionName
 
 
@@ -116,6 +124,8 @@ class Index(NamedTuple):
     removed: Sequence[int]
     rows: Sequence[StoredRow]  # a worker in the background fetches any more
     file: Path | None  # for a large snapshot
+    labels: LabelChanges
+    encoder: Graph | None  # for the labels
 
 
 class Compact(NamedTuple):
@@ -144,6 +154,19 @@ class FindDuplicates(NamedTuple):
     revision: RevisionName
     encoder: Graph
     threshold: float | None  # a raw cosine, or None for the default
+
+
+class FindUnanswered(NamedTuple):
+    revision: RevisionName
+    encoder: Graph
+    pair_model: Graph | None
+    log: Sequence[LogPart]
+    feedback: Sequence[Feedback]
+    limit: int
+
+
+class CountUsage(NamedTuple):
+    log: Sequence[LogPart]
 
 
 class Tune(NamedTuple):

@@ -31,6 +31,9 @@ def configure(
     search_answers: Annotated[
         bool | None, Option(help="Search the answers when no question is a match.")
     ] = None,
+    log_queries: Annotated[
+        bool | None, Option(help="Keep what is asked, for `samesay unanswered`.")
+    ] = None,
     encoder: Annotated[
         str | None, Option(metavar="NAME", help='A registered encoder, or "" for the default.')
     ] = None,
@@ -51,6 +54,7 @@ def configure(
         "synonyms": synonyms and _groups(synonyms, encoding),
         "stop_words": stop_words and _lines(stop_words, encoding),
         "search_answers": search_answers,
+        "log_queries": log_queries,
         "encoder": encoder,
         "pair_model": pair_model,
         "tuned": False if untune else None,

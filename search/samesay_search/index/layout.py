@@ -31,7 +31,7 @@ def laid_out(segment: Segment, with_spare_rows: bool) -> Iterator[Buffer]:
     rows in place, and still share all the other pages.
     """
     columns = (
-        *(segment.keys, segment.starts, segment.slots, segment.is_chinese),
+        *(segment.keys, segment.starts, segment.slots, segment.is_chinese, segment.is_label),
         *(segment.levels, segment.scales),
         *(own.lengths for own in (segment.words, segment.characters, segment.answers)),
     )

@@ -1,12 +1,13 @@
 """A segment is an immutable index of some entries, made of nothing but arrays.
 
-A row is one phrasing. A slot is one version of an entry, and owns consecutive rows. A collection
-is a list of segments: a snapshot, and then one for each later set of changes.
+A row is one phrasing. A slot is one version of an entry, and owns consecutive rows: its text, its
+variants, and then its labels. A collection is a list of segments: a snapshot, and then one for each
+later set of changes.
 """
 
 import itertools
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -22,6 +23,7 @@ from samesay_methods.word_lists import STOP_WORDS
 from samesay_search.index.bm25 import Documents
 from samesay_search.index.columns import Strings, offsets_of
 from samesay_search.index.fields import Fields
+from samesay_search.index.labels import NO_LABEL_ROWS, NO_NEGATIVES, Labeller, Negatives, latest
 from samesay_search.index.postings import Run, hashed, joined_runs, kept_rows, run_of
 from samesay_search.index.signs import NO_SIGNS, Signs
 from samesay_search.index.top_k import Indices, Mask
@@ -49,6 +51,7 @@ class Segment(NamedTuple):
     slots: Indices  # each row's slot
     phrasings: Strings
     is_chinese: Mask
+    is_label: Mask
     levels: Levels
     scales: Vectors
     signs: Signs
@@ -60,6 +63,7 @@ class Segment(NamedTuple):
     vocabulary: Strings  # the words that a typo may be read as
     lookup: Run  # from a shape or a sound to words of the vocabulary
     deletions: Deletions
+    negatives: Negatives = NO_NEGATIVES
 
 
 def _documents(
@@ -86,31 +90,47 @@ def read_entry(record: bytes) -> Entry:
 
 @memoised_if_short(4_096, longest=500)
 def read_phrasing(record: bytes) -> Phrasing:
-    text, words = orjson.loads(record)
+    text, words, *_ = orjson.loads(record)
     return Phrasing(text, tuple(words))
 
 
-def indexed(parts: Iterable[Sequence[StoredRow]], with_answers: bool = True) -> Segment:
+def read_label(record: bytes) -> str:
+    """A label's phrasing is followed by its text as it was typed."""
+    return str(orjson.loads(record)[2])
+
+
+def indexed(
+    parts: Iterable[Sequence[StoredRow]],
+    with_answers: bool = True,
+    labeller: Labeller | None = None,
+) -> Segment:
     """Of rows from the store, oldest first. They come in parts, so few are decoded at a time."""
     known_words: set[str] = set()
-    segments = [_indexed_part(rows, known_words, with_answers) for rows in parts if rows]
+    segments = [_indexed_part(rows, known_words, with_answers, labeller) for rows in parts if rows]
     return joined(segments or [EMPTY])
 
 
-def _indexed_part(rows: Sequence[StoredRow], known_words: set[str], with_answers: bool) -> Segment:
+def _indexed_part(
+    rows: Sequence[StoredRow], known_words: set[str], with_answers: bool, labeller: Labeller | None
+) -> Segment:
     added = [PreparedEntry.of_row(row) for row in rows]
     entries = [item.entry for item in added]
-    phrasings = [phrasing for item in added for phrasing in item.phrasings]
-    sizes = np.array([len(item.phrasings) for item in added], np.int64)
+    phrasings, labels, answers, exact, blocks = list[Phrasing](), [], [], [], []
+    for item in added:
+        extra = labeller.rows_of(item) if labeller else NO_LABEL_ROWS
+        first, *variants = ([exact_form(own.text)] for own in item.phrasings)
+        phrasings += item.phrasings + extra.phrasings
+        labels += [*[()] * len(item.phrasings), *zip(extra.texts)]
+        answers += [item.entry.answer * with_answers, *[""] * (len(variants) + len(extra.texts))]
+        exact += [first + extra.terms, *variants, *[list[str]()] * len(extra.texts)]
+        blocks.append(np.vstack((item.vectors, extra.vectors)) if extra.texts else item.vectors)
+    sizes = np.array(list(map(len, blocks)), np.int64)
     slots = np.arange(len(added)).repeat(sizes)
-    answers = [
-        text
-        for e in entries
-        for text in (e.answer if with_answers else "", *[""] * len(e.variants))
-    ]
-    vocabulary = sorted(set().union(*map(repairable_words, phrasings)) - known_words)
+    # A repair shows the word that it read, so a label's words are left out.
+    written = (phrasing for item in added for phrasing in item.phrasings)
+    vocabulary = sorted(set().union(*map(repairable_words, written)) - known_words)
     known_words.update(vocabulary)
-    vectors = np.concatenate([item.vectors for item in added] or [np.empty((0, 1), np.float16)])
+    vectors: Any = np.concatenate(blocks or [np.empty((0, 1), np.float16)])
     return Segment(
         np.array([row[0] for row in rows], np.int64),
         offsets_of(sizes),
@@ -118,12 +138,13 @@ def _indexed_part(rows: Sequence[StoredRow], known_words: set[str], with_answers
             [orjson.dumps((e.id, e.text, e.variants, e.answer, e.metadata)) for e in entries]
         ),
         slots,
-        Strings.of([orjson.dumps(tuple(phrasing)) for phrasing in phrasings]),
+        Strings.of([orjson.dumps((*a, *b)) for a, b in zip(phrasings, labels, strict=True)]),
         np.array([has_han(phrasing.text) for phrasing in phrasings], np.bool_),
+        np.array(list(map(bool, labels)), np.bool_),
         *quantised(vectors),
         NO_SIGNS,
         *_documents(phrasings, answers),
-        exact=run_of([[exact_form(phrasing.text)] for phrasing in phrasings]),
+        exact=run_of(exact),
         metadata=Fields.of(entry.metadata for entry in entries),
         vocabulary=Strings.of([word.encode() for word in vocabulary]),
         lookup=run_of([lookup_keys(word) for word in vocabulary]),
@@ -131,14 +152,15 @@ def _indexed_part(rows: Sequence[StoredRow], known_words: set[str], with_answers
     )
 
 
-EMPTY = _indexed_part([], set(), False)
+EMPTY = _indexed_part([], set(), False, None)
 
 
 def joined(segments: Sequence[Segment]) -> Segment:
     """All their rows, in order. Their deletions are not applied."""
+    negatives = latest([segment.negatives for segment in segments])
     segments = [segment for segment in segments if len(segment.keys)] or [EMPTY]
     if len(segments) == 1:
-        return segments[0]._replace(deletions=NO_DELETIONS)
+        return segments[0]._replace(deletions=NO_DELETIONS, negatives=negatives)
     row_counts = [len(segment.slots) for segment in segments]
     first_slots = offsets_of([len(segment.keys) for segment in segments])[:-1].tolist()
     sizes = np.concatenate([np.diff(segment.starts) for segment in segments])
@@ -150,6 +172,7 @@ def joined(segments: Sequence[Segment]) -> Segment:
         slots=np.arange(len(sizes)).repeat(sizes),
         phrasings=Strings.joined([own.phrasings for own in segments]),
         is_chinese=np.concatenate([own.is_chinese for own in segments]),
+        is_label=np.concatenate([own.is_label for own in segments]),
         levels=np.concatenate([own.levels for own in segments]),
         scales=np.concatenate([own.scales for own in segments]),
         signs=NO_SIGNS,
@@ -163,6 +186,7 @@ def joined(segments: Sequence[Segment]) -> Segment:
             [own.lookup for own in segments], [own.vocabulary.size for own in segments]
         ),
         deletions=NO_DELETIONS,
+        negatives=negatives,
     )
 
 
@@ -197,6 +221,7 @@ def _kept_slots(segment: Segment, is_kept: Mask) -> Segment:
         slots=np.arange(len(sizes)).repeat(sizes),
         phrasings=segment.phrasings.kept(rows),
         is_chinese=segment.is_chinese[rows],
+        is_label=segment.is_label[rows],
         levels=segment.levels[rows],
         scales=segment.scales[rows],
         words=words,

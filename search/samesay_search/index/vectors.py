@@ -56,6 +56,14 @@ def _vectors(levels: Levels, scales: Vectors, rows: Indices) -> Vectors:
     return vectors
 
 
+@compiled(*_TABLE, array("float32"))
+def cosines_with(levels: Levels, scales: Vectors, query: Vectors) -> Vectors:
+    found = np.empty(len(levels), np.float32)
+    for row in range(len(levels)):
+        found[row] = dot(levels[row], query) * scales[row]
+    return found
+
+
 @compiled(*_TABLE, int, int)
 def _cosine(levels: Levels, scales: Vectors, row: int, other: int) -> float:
     return float(dot(levels[row], levels[other]) * (scales[row] * scales[other]))

@@ -21,13 +21,14 @@ from samesay_search.index.bm25 import Bm25Index
 from samesay_search.index.columns import Records, appended
 from samesay_search.index.fields import FieldIndex, Fields
 from samesay_search.index.filters import Filtered, filtered
+from samesay_search.index.labels import MOST_LABEL_ROWS, Negatives, latest
 from samesay_search.index.postings import Postings
-from samesay_search.index.segment import Deletions, Segment, read_entry, read_phrasing
+from samesay_search.index.segment import Deletions, Segment, read_entry, read_label, read_phrasing
 from samesay_search.index.top_k import Indices, Mask, TopK
 from samesay_search.index.vectors import VectorIndex
 from samesay_search.records import Head
 
-_PLACES_PER_KEY = limits.VARIANTS + 1
+_PLACES_PER_KEY = 1 + limits.VARIANTS + MOST_LABEL_ROWS
 _MOST_MASKS = 8
 
 
@@ -45,6 +46,9 @@ class View:
     phrasings: Records[Phrasing]
     is_chinese: Mask
     has_chinese: bool
+    is_label: Mask
+    labels: Records[str]  # by row, for those that are labels
+    negatives: Negatives
     vectors: VectorIndex
     words: Bm25Index
     characters: Bm25Index
@@ -69,6 +73,9 @@ class View:
             phrasings=Records(read_phrasing, [snapshot.phrasings]),
             is_chinese=snapshot.is_chinese,
             has_chinese=bool(snapshot.is_chinese.any()),
+            is_label=snapshot.is_label,
+            labels=Records(read_label, [snapshot.phrasings]),
+            negatives=snapshot.negatives,
             vectors=VectorIndex(snapshot.levels, snapshot.scales, snapshot.signs),
             words=Bm25Index.of(snapshot.words),
             characters=Bm25Index.of(snapshot.characters),
@@ -93,6 +100,9 @@ class View:
             phrasings=self.phrasings.extended(segment.phrasings),
             is_chinese=appended(self.is_chinese, segment.is_chinese),
             has_chinese=self.has_chinese or bool(segment.is_chinese.any()),
+            is_label=appended(self.is_label, segment.is_label),
+            labels=self.labels.extended(segment.phrasings),
+            negatives=latest([self.negatives, segment.negatives]),
             vectors=self.vectors.extended(segment.levels, segment.scales),
             words=self.words.advanced(segment.words, deleted.words),
             characters=self.characters.advanced(segment.characters, deleted.characters),
@@ -168,10 +178,22 @@ class View:
         return exact_form(self.phrasings[row].text) == exact_form(self.phrasings[other].text)
 
     def wording(self, row: int) -> str:
-        """A row's text or variant, as its author wrote it."""
+        """A row's text, variant or label, as it was written."""
+        if self.is_label.item(row):
+            return self.labels[row]
         slot = self.slots.item(row)
         entry, number = self.entries[slot], row - self.starts.item(slot)
         return entry.variants[number - 1] if number else entry.text
+
+    def own_row(self, row: int, vector: Vectors | None = None) -> int:
+        """For a label, its entry's text, or the entry's own wording that is nearest a vector."""
+        if not self.is_label.item(row):
+            return row
+        first = self.starts.item(self.slots.item(row))
+        if vector is None or self.is_label.item(first + 1):
+            return int(first)
+        own = np.arange(first, first + 1 + len(self.entry(row).variants))
+        return int(first + (self.vectors.vectors(own) @ vector).argmax())
 
     def rows_with_text(self, normalised: str) -> Indices:
         return self.exact.rows(exact_form(normalised))

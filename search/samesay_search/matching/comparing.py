@@ -8,6 +8,8 @@ from samesay_search.index.top_k import Mask
 from samesay_search.index.view import View
 
 MOST_COPIES = 1_000
+LABEL_CONFLICT = Conflict("label", "a detail differs from a text that has feedback")
+"""Stands for any conflict with a label, whose words no reason may quote."""
 
 
 def stored_text(view: View, row: int) -> Text:
@@ -15,7 +17,11 @@ def stored_text(view: View, row: int) -> Text:
 
 
 def aligned(view: View, text: Text, row: int, allowed: Mask) -> Alignment:
-    phrasings = [stored_text(view, own) for own in view.sibling_rows(row, allowed)[:MOST_PHRASINGS]]
+    """Labels have no say in what an entry's own wording holds to."""
+    rows = view.sibling_rows(row, allowed)[:MOST_PHRASINGS]
+    if view.head.feedback_count and not view.is_label.item(row):
+        rows = [own for own in rows if not view.is_label.item(own)]
+    phrasings = [stored_text(view, own) for own in rows]
     return Alignment(text, stored_text(view, row), phrasings)
 
 

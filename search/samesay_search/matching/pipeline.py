@@ -8,7 +8,9 @@ from samesay_methods.verifying.alignment import text_of
 from samesay_search.matching import verdict
 from samesay_search.matching.answers import with_answers
 from samesay_search.matching.candidates import find_candidates
+from samesay_search.matching.comparing import LABEL_CONFLICT
 from samesay_search.matching.conclusion import Conclusion
+from samesay_search.matching.corrections import corrected, without_labels, without_wrong_entries
 from samesay_search.matching.defaults import defaults
 from samesay_search.matching.methods import Method
 from samesay_search.matching.query import Asked, Models, Query
@@ -22,14 +24,45 @@ _WORTH_QUOTING = 0.3  # less than other hits need, since a person can judge a qu
 
 
 def match(method: Method, models: Models, asked: Sequence[Asked]) -> list[Conclusion]:
+    asked = list(map(without_wrong_entries, asked))
     queries, conclusions = by_questions(method, models, asked)
+    _retry_without_labels(method, models, asked, queries, conclusions)
+    _search_answers(method, models, asked, queries, conclusions)
+    return list(map(corrected, asked, queries, conclusions, strict=True))
+
+
+def _retry_without_labels(
+    method: Method,
+    models: Models,
+    asked: Sequence[Asked],
+    queries: list[Query],
+    conclusions: list[Conclusion],
+) -> None:
+    """A label that differs from a query in a detail must not cost it the match that it had."""
+    places = [
+        n for n, own in enumerate(queries) if own.hits and own.hits[0].conflict is LABEL_CONFLICT
+    ]
+    if places:
+        again = by_questions(method, models, [without_labels(asked[place]) for place in places])
+        for place, query, new in zip(places, *again, strict=True):
+            if new.decision == "match":
+                queries[place], conclusions[place] = query, new
+
+
+def _search_answers(
+    method: Method,
+    models: Models,
+    asked: Sequence[Asked],
+    queries: Sequence[Query],
+    conclusions: list[Conclusion],
+) -> None:
     places = [
         place
         for place, (search, _) in enumerate(asked if method.searches_answers else ())
         if conclusions[place].decision != "match" and search.view.answers.total_length
     ]
     if not places:
-        return conclusions
+        return
     watch = Stopwatch()
     weights = [asked[n].search.weights.answers or defaults()[method.name].answers for n in places]
     found = with_answers([queries[place] for place in places], weights, models.encoder)
@@ -42,7 +75,6 @@ def match(method: Method, models: Models, asked: Sequence[Asked]) -> list[Conclu
             is_offered |= hits[0] is not queries[place].hits[0] and hits[0].score >= _WORTH_QUOTING
             conclusions[place] = new._replace(decision="unsure" if is_offered else "none")
     watch.ended("answers")
-    return conclusions
 
 
 def by_questions(
@@ -128,10 +160,12 @@ def _verify(queries: Sequence[Query], encoder: Model) -> None:
         for place, hit in enumerate(leaders):
             least = weights.calibration.threshold(view.head.settings.precision, hit.density)
             if query.ranking and hit.score >= least and not hit.conflict:
-                places.append((query, place))
-                claims.append(Claim(query.ranking, hit.row, query.truncated))
-    for (query, place), conflict in zip(places, verified(claims, encoder), strict=True):
-        query.hits[place] = query.hits[place]._replace(conflict=conflict)
+                for row in query.ranking.rows_to_verify(hit.row):
+                    places.append((query, place, view.is_label.item(row)))
+                    claims.append(Claim(query.ranking, row, query.truncated))
+    for (query, place, is_label), conflict in zip(places, verified(claims, encoder), strict=True):
+        if conflict and not (hit := query.hits[place]).conflict:
+            query.hits[place] = hit._replace(conflict=LABEL_CONFLICT if is_label else conflict)
 
 
 def _conclude(asked: Asked, typed: Phrasing, query: Query) -> Conclusion:

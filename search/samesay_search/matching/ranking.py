@@ -9,7 +9,13 @@ from samesay_methods.verifying.alignment import Alignment, Text
 from samesay_methods.verifying.conflicts import Conflict, find_conflict
 from samesay_search.index.top_k import Mask
 from samesay_search.index.view import View
-from samesay_search.matching.comparing import aligned, conflict_with, sameness_of, stored_text
+from samesay_search.matching.comparing import (
+    LABEL_CONFLICT,
+    aligned,
+    conflict_with,
+    sameness_of,
+    stored_text,
+)
 from samesay_search.matching.methods import Method
 from samesay_search.matching.recall import Candidates
 
@@ -86,8 +92,17 @@ class Ranking:
     def conflict(self, place: int) -> Conflict | None:
         row = self.rows[place]
         if row not in self.conflicts:
-            self.conflicts[row] = find_conflict(self.alignment(row))
+            own, *label = self.rows_to_verify(row)
+            conflict = find_conflict(self.alignment(own))
+            if label and not conflict and find_conflict(self.alignment(row)):
+                conflict = LABEL_CONFLICT
+            self.conflicts[row] = conflict
         return self.conflicts[row]
+
+    def rows_to_verify(self, row: int) -> tuple[int, ...]:
+        """A query that is closest to a label must also agree with the entry's own wording."""
+        own = self.view.own_row(row, self.candidates.vector)
+        return (row,) if own == row else (own, row)
 
     def alignment(self, row: int) -> Alignment:
         if row not in self._alignments:
@@ -131,8 +146,8 @@ class Ranking:
 
     def _count_twins(self) -> int:
         """How many of the first candidates say the same. They are no rivals to each other."""
-        first, crowding = self.rows[0], self.candidates.crowding
-        for place, row in enumerate(self.rows[1:], 1):
+        first, crowding = self.view.own_row(self.rows[0]), self.candidates.crowding
+        for place, row in enumerate(map(self.view.own_row, self.rows[1:]), 1):
             if self.logits[0] - self.logits[place] > _TWIN_REACH or not (
                 self.are_copies(first, row)
                 or sameness_of(self.view, first, row, crowding, DEFAULT_SAMENESS)

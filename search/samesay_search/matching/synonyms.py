@@ -32,9 +32,10 @@ class Wording(NamedTuple):
 
 
 def closest_wording(view: View, text: str, row: int, allowed: Mask) -> Wording:
-    """Of the phrasings of this row's entry that read as this row does."""
+    """Of the entry's own phrasings that read as this row does."""
     rows = view.rows_of(view.slots[[row]])
-    alike = [own for own in rows[allowed[rows]].tolist() if view.same_wording(row, own)]
+    rows = rows[allowed[rows] & ~view.is_label[rows]]
+    alike = [own for own in rows.tolist() if view.same_wording(row, own)]
     return min((_wording(view, text, own) for own in alike), key=lambda own: own.distance)
 
 

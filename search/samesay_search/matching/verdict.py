@@ -108,6 +108,8 @@ def conclusion(
     if not by_slot:
         return Conclusion("none", [], [], truncated)
     items, findings, ceiling = list(by_slot.values()), [], 1.0
+    if view.head.feedback_count:  # a label holds a customer's words, which no reply shows
+        items = [item._replace(row=view.own_row(item.row)) for item in items]
     if has_synonyms:
         items = _with_synonyms_told_apart(view, text, allowed, items)
     items = _with_copies_told_apart(view, allowed, items)[:count]

@@ -74,7 +74,8 @@ def _without[T](items: list[tuple[Example, T]], fold: int) -> list[T]:
 
 def _thresholds(held_out: HeldOut, shipped: Calibration) -> list[Threshold]:
     from_queries = [(seen, score) for example, seen, score in held_out if example.row is None]
-    if len(from_queries) >= _ENOUGH_QUERIES:
+    has_answers = are_enough([example for example, _, _ in held_out if example.row is None])
+    if len(from_queries) >= _ENOUGH_QUERIES and has_answers:
         return fitting.fit_thresholds([from_queries], shipped.density)
     scored = [(seen, score) for _, seen, score in held_out]
     return fitting.fit_no_lower(scored, shipped.density, shipped.thresholds)

@@ -10,6 +10,7 @@ import numpy as np
 from samesay.types import LabelledQuery
 from samesay_methods.glossary import Phrasing
 from samesay_methods.normalise import digest_of
+from samesay_search.index.labels import label_term
 from samesay_search.index.view import View
 from samesay_search.matching.reading import readings
 
@@ -36,8 +37,13 @@ class Example:
 def examples_of(
     view: View, queries: Sequence[LabelledQuery], learned: Collection[int]
 ) -> list[Example]:
-    """Without those that the encoder has `learned`, which would seem far easier than they are."""
+    """Without those that the encoder has `learned`, which would seem far easier than they are.
+
+    Feedback is among them: a right label as a variant, and a "none" label as a query.
+    """
     random = np.random.default_rng(0)
+    negatives = map(view.negatives.label, range(view.negatives.labels.size))
+    queries = [*queries, *(LabelledQuery(text, []) for text, wrong in negatives if not wrong)]
     examples = []
     for every in (_from_queries(view, queries), _from_variants(view)):
         kind = [example for example in every if example.digest not in learned]
@@ -63,7 +69,8 @@ def _from_queries(view: View, queries: Sequence[LabelledQuery]) -> list[Example]
         if query.relevant and not relevant:
             continue
         typed = view.glossary.read(query.text)
-        if not len(view.same_text(typed.text, view.live)):  # those need no weights
+        is_confirmed = view.live[view.exact.rows(label_term("right", query.text))].any()
+        if not (is_confirmed or view.same_text(typed.text, view.live)):  # those need no weights
             examples[typed.text] = Example(
                 readings(view, typed, view.live)[0].phrasing,
                 relevant,
@@ -86,5 +93,6 @@ def _from_variants(view: View) -> list[Example]:
             row,
         )
         for row in np.flatnonzero(view.live & has_siblings).tolist()
-        if np.count_nonzero(view.live[view.rows_with_text(view.phrasings[row].text)]) == 1
+        if np.count_nonzero(view.live[view.rows_with_text(view.phrasings[row].text)])
+        == (0 if view.is_label[row] else 1)
     ]

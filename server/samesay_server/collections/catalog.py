@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 from samesay.checks import check_choice
 from samesay.errors import Error, FailedPreconditionError, NotFoundError, UnavailableError
-from samesay.types import Entry, LabelledQuery
+from samesay.types import Entry, Feedback, LabelledQuery
 from samesay_methods.glossary import Glossary, library_versions
 from samesay_search.criteria import Criteria, Selection
 from samesay_search.records import (
@@ -157,6 +157,17 @@ class Catalog:
 
         return await self._on_selection(name, Criteria(where), delete)
 
+    async def add_feedback(self, name: str, labels: Sequence[Feedback]) -> int:
+        async with self.turn(name):
+            return await self.commit(name, lambda: self._store.add_feedback(name, labels))
+
+    async def delete_feedback(self, name: str, ids: Sequence[str]) -> tuple[int, int]:
+        async with self.turn(name):
+            return await self.commit(name, lambda: self._store.delete_feedback(name, ids))
+
+    async def feedback(self, name: str) -> list[Feedback]:
+        return await asyncio.to_thread(self._store.feedback, name)
+
     async def get(self, name: str, ids: Sequence[str]) -> list[Entry]:
         stored = await asyncio.to_thread(self._store.get, name, ids)
         return [stored[entry_id] for entry_id in ids if entry_id in stored]
@@ -301,10 +312,8 @@ class Catalog:
             result = await asyncio.to_thread(write)
             try:
                 await self._indexes.refresh(name)
-            except (
-                UnavailableError,
-                WorkerError,
-            ) as error:  # the write stands, and a later read catches up
+            except (FailedPreconditionError, UnavailableError, WorkerError) as error:
+                # The write stands, and a later read catches up.
                 log.warning("A write was committed, and then %s", error)
             return result
 

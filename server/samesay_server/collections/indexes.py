@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import logging
 from collections.abc import Awaitable, Callable, Generator
 from dataclasses import replace
@@ -13,6 +14,7 @@ from samesay_server.collections.building import compaction_cost, next_revision
 from samesay_server.collections.snapshot_folder import SnapshotFolder, remove
 from samesay_server.collections.store.rows import Changes
 from samesay_server.collections.store.store import Store
+from samesay_server.models.registry import ModelRegistry
 from samesay_workers import heap, tasks
 from samesay_workers.errors import StaleIndexError, WorkerDiedError, WorkerError
 from samesay_workers.pool import Pool
@@ -29,9 +31,17 @@ _CLOSING_SECONDS = 4
 
 
 class Indexes:
-    def __init__(self, store: Store, pool: Pool, folder: SnapshotFolder, is_shared: bool) -> None:
+    def __init__(
+        self,
+        store: Store,
+        pool: Pool,
+        models: ModelRegistry,
+        folder: SnapshotFolder,
+        is_shared: bool,
+    ) -> None:
         self.loaded: dict[str, Revision] = {}
         self._store, self._pool, self._folder, self._is_shared = store, pool, folder, is_shared
+        self._next_revision = functools.partial(next_revision, pool, models)
         self._locks = WeakValueDictionary[str, asyncio.Lock]()
         self._compactions: dict[str, asyncio.Task[None]] = {}
         self._turns_to_compact = asyncio.Semaphore(max(pool.size // 2, 2))
@@ -64,7 +74,7 @@ class Indexes:
 
     async def preview(self, parts: Generator[Changes]) -> Revision:
         """A revision that is never served. Its maker removes its file."""
-        return await next_revision(self._pool, None, parts, self._folder.new_file(""))
+        return await self._next_revision(None, parts, self._folder.new_file(""))
 
     def with_head(self, revision: Revision, head: Head) -> Revision:
         return self._pool.publish(replace(revision, head=head))
@@ -115,7 +125,7 @@ class Indexes:
         old = self.loaded.get(name) or await self._left_on_disk(name)
         parts = self._store.changes(name, old.head if old else None)
         try:
-            revision = await next_revision(self._pool, old, parts, self._folder.new_file(name))
+            revision = await self._next_revision(old, parts, self._folder.new_file(name))
         except BaseException:
             if old and name not in self.loaded:
                 remove(old.file)

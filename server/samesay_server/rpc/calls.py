@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 REQUEST_ID = "x-request-id"
 
 _BULK_BYTES = 4_096
-_ALWAYS_BULK = ("TuneCollection", "FindDuplicates")
+_ALWAYS_BULK = ("TuneCollection", "FindDuplicates", "FindUnanswered")
 _JSON_BYTES_IN_PLACE = 4_096  # converting more would hold up other calls
 _JSON_BYTES_PER_COST = 100
 _PLAIN_ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)

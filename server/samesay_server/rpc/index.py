@@ -162,6 +162,7 @@ class IndexService:
             stop_words=settings.stop_words,
             search_answers=settings.search_answers,
             log_queries=settings.log_queries,
+            feedback_count=head.feedback_count,
             tuned=settings.tuning is not None,
             switch=switch and asdict(switch),
         )

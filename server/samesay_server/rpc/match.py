@@ -63,6 +63,11 @@ class MatchService:
                 raise response_too_large()
             for decision, _ in results:
                 TALLY["decisions", decision] += 1
+            if revision.head.settings.log_queries and not (request.skip_log or request.skip_cache):
+                for text, (decision, packed) in zip(texts, results, strict=True):
+                    hits = pb.MatchResponse.FromString(packed).result.hits
+                    query = text, decision, hits[0].id if hits else "", where
+                    self._engine.query_log.record(name, query)
             return b"".join([packed for _, packed in results])
 
         return await self._engine.indexes.use(name, request.min_revision, match)

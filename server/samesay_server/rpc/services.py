@@ -5,12 +5,14 @@ from typing import Any
 from samesay_server.engine import Engine
 from samesay_server.rpc.access import AccessService
 from samesay_server.rpc.admission import Admission
+from samesay_server.rpc.feedback import FeedbackService
 from samesay_server.rpc.index import IndexService
 from samesay_server.rpc.match import MatchService
 from samesay_server.rpc.similarity import SimilarityService
 
 SERVICES: tuple[Any, ...] = (
     AccessService,
+    FeedbackService,
     IndexService,
     MatchService,
     SimilarityService,
@@ -20,6 +22,7 @@ SERVICES: tuple[Any, ...] = (
 def build_services(engine: Engine, admission: Admission) -> list[Any]:
     return [
         AccessService(),
+        FeedbackService(engine),
         IndexService(engine),
         MatchService(engine, admission),
         SimilarityService(engine),

@@ -47,4 +47,13 @@ def read_heads(db: sa.Connection) -> list[Head]:
 
 def _head(row: sa.Row[Any]) -> Head:
     settings = CollectionSettings.model_validate(row.settings)
-    return Head(row.name, row.revision, row.token, row.base_revision, row.entry_count, settings)
+    return Head(
+        row.name,
+        row.revision,
+        row.token,
+        row.base_revision,
+        row.entry_count,
+        settings,
+        row.feedback_count,
+        row.negatives_revision,
+    )

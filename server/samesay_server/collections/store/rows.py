@@ -9,7 +9,14 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from samesay.types import Entry
-from samesay_search.records import STORED_VECTOR, Head, PreparedEntry, StoredRow
+from samesay_search.records import (
+    NO_LABEL_CHANGES,
+    STORED_VECTOR,
+    Head,
+    LabelChanges,
+    PreparedEntry,
+    StoredRow,
+)
 from samesay_server.collections.store.tables import entries
 
 # Those of a `StoredRow`. The JSON stays text, for a worker to parse.
@@ -29,6 +36,7 @@ class Changes(NamedTuple):
     from_scratch: bool
     rows: list[StoredRow]
     removed: Sequence[int]
+    labels: LabelChanges = NO_LABEL_CHANGES  # the first part has them all
 
 
 class Page(NamedTuple):
@@ -84,11 +92,12 @@ def in_parts(
     db: sa.Connection,
     query: sa.Executable,
     head: Head,
+    labels: LabelChanges,
     from_scratch: bool = False,
     removed: Sequence[int] = (),
 ) -> Generator[Changes]:
     """One or more, so that a whole collection is never in memory at once."""
-    part, size = Changes(head, from_scratch, [], removed), 0
+    part, size = Changes(head, from_scratch, [], removed, labels), 0
     for key, entry_id, content, phrasings, vectors in db.execute(
         query.execution_options(yield_per=_ROWS_PER_FETCH)
     ):

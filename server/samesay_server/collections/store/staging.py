@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from samesay_search.records import CollectionSettings, Head, PreparedEntry
+from samesay_server.collections.store import labels
 from samesay_server.collections.store.database import Database
 from samesay_server.collections.store.heads import OvertakenError, advance, read_head, update_head
 from samesay_server.collections.store.rows import (
@@ -53,7 +54,9 @@ class Staging:
         query = live_rows(coming.name).where(*_staged_for(coming.settings.encoder.fingerprint))
         with self._database.reading() as db:
             staged: Any = query.with_only_columns(*COLUMNS[:-1], staged_vectors.c.vectors)
-            yield from in_parts(db, staged, coming, from_scratch=True)
+            yield from in_parts(
+                db, staged, coming, labels.changes(db, coming, None), from_scratch=True
+            )
 
     def finish(self, old: Head, settings: CollectionSettings) -> Head:
         """Puts the new settings and vectors in use, in one revision."""

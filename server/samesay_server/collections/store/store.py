@@ -1,6 +1,7 @@
 """Reads and writes collections. Each write raises a revision in its own transaction."""
 
-from collections.abc import Callable, Generator, Sequence
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -9,12 +10,18 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from samesay import limits
-from samesay.errors import AlreadyExistsError, ResourceExhaustedError, response_too_large
-from samesay.types import Entry, LabelledQuery
+from samesay.checks import quote
+from samesay.errors import (
+    AlreadyExistsError,
+    InvalidArgumentError,
+    ResourceExhaustedError,
+    response_too_large,
+)
+from samesay.types import Entry, Feedback, LabelledQuery
 from samesay_search.criteria import Selection
 from samesay_search.records import CollectionSettings, Head, PreparedEntry
 from samesay_server.collections.merging import relabelled
-from samesay_server.collections.store import history
+from samesay_server.collections.store import history, labels
 from samesay_server.collections.store.database import Database
 from samesay_server.collections.store.etags import NO_ETAGS, Etags, read_etags, require_etags
 from samesay_server.collections.store.heads import (
@@ -38,7 +45,9 @@ from samesay_server.collections.store.selections import HAS_KEY, current_keys, f
 from samesay_server.collections.store.tables import (
     collections,
     entries,
+    feedback,
     labelled_queries,
+    query_log,
     revisions,
     staged_vectors,
 )
@@ -63,7 +72,7 @@ class Store:
             return read_head(db, name)
 
     def create(self, name: str, settings: CollectionSettings) -> Head:
-        counts = {"entry_count": 0, "tombstone_count": 0}
+        counts = {"entry_count": 0, "tombstone_count": 0, "feedback_count": 0}
         with self._database.writing() as db:
             blank = {"name": name, "revision": 0, "token": "", "base_revision": 0, **counts}
             db.execute(self._database.insert_new(collections), blank)
@@ -73,6 +82,7 @@ class Store:
                 revision=revision,
                 token=new_token(),
                 base_revision=revision,
+                log_start=time.time(),
                 settings=settings.model_dump(mode="json"),
                 **counts,
             )
@@ -106,7 +116,9 @@ class Store:
                 _keep_queries(db, old.name, queries)
             if not settings.switch:
                 _clear(db, old.name, staged_vectors)
-            if settings.search_answers != old.settings.search_answers:  # so indexes start anew
+            rereads_labels = head.feedback_count and not settings.reads_like(old.settings)
+            if rereads_labels or settings.search_answers != old.settings.search_answers:
+                # Indexes then start anew.
                 db.execute(update_head(old.name).values(base_revision=head.revision))
             db.execute(update_head(old.name).values(settings=settings.model_dump(mode="json")))
             return read_head(db, old.name)
@@ -114,7 +126,9 @@ class Store:
     def drop(self, name: str) -> int:
         with self._database.writing() as db:
             head = advance(db, name)
-            _clear(db, name, entries, staged_vectors, labelled_queries, revisions)
+            _clear(
+                db, name, entries, staged_vectors, labelled_queries, revisions, feedback, query_log
+            )
             db.execute(update_head(name).values(settings=None))
             return head.revision
 
@@ -130,6 +144,10 @@ class Store:
             require_etags(db, name, if_match)
             if not head.settings.reads_like(under):
                 raise OvertakenError
+            if head.feedback_count:
+                new = [item.entry for item in batch]
+                old = _prepared(db, name, [entry.id for entry in new])
+                labels.remove_answered(db, head, new, (item.entry for item in old))
             _replace(db, head, batch)
             return head.revision
 
@@ -166,9 +184,33 @@ class Store:
                 raise OvertakenError
             if queries := _kept_queries(db, name):
                 _keep_queries(db, name, relabelled(queries, others, keep))
+            labels.move(db, head, others, keep)
             _delete_entries(db, head, others)
             _replace(db, read_head(db, name), [merged])  # the count of entries has changed
             return head.revision
+
+    def add_feedback(self, name: str, given: Sequence[Feedback]) -> int:
+        with self._database.writing() as db:
+            head = advance(db, name)
+            stored = _stored_ids(db, name, list({label.entry_id for label in given}))
+            for number, label in enumerate(given):
+                if label.entry_id and label.entry_id not in stored:
+                    raise InvalidArgumentError(
+                        f"feedback[{number}] names {quote(label.entry_id)}, "
+                        "which is not an entry's id"
+                    )
+            _reindex(db, head, labels.add(db, head, given))
+            return head.revision
+
+    def delete_feedback(self, name: str, ids: Sequence[str]) -> tuple[int, int]:
+        with self._database.writing() as db:
+            head = advance(db, name)
+            _reindex(db, head, removed := labels.remove(db, head, feedback.c.id.in_(ids)))
+            return head.revision, len(removed)
+
+    def feedback(self, name: str) -> list[Feedback]:
+        with self._database.reading() as db:
+            return labels.read(db, read_head(db, name).name)
 
     def get(self, name: str, ids: Sequence[str]) -> dict[str, Entry]:
         with self._database.reading() as db:
@@ -198,19 +240,16 @@ class Store:
     def vectors(self, name: str, ids: Sequence[str]) -> dict[str, NDArray[np.float16]]:
         """Of these entries' phrasings, by their text."""
         with self._database.reading() as db:
-            query = _select(name).where(_HAS_ID)
-            rows = (row for part in _parts(ids) for row in db.execute(query, {"ids": part}))
             return {
                 phrasing.text: vector
-                for item in map(PreparedEntry.of_row, rows)
+                for item in _prepared(db, name, ids)
                 for phrasing, vector in zip(item.phrasings, item.vectors, strict=True)
             }
 
     def stored_ids(self, name: str, ids: Sequence[str]) -> set[str]:
         with self._database.reading() as db:
             read_head(db, name)
-            query = sa.select(entries.c.id).where(entries.c.collection == name, _HAS_ID)
-            return {own for part in _parts(ids) for own in db.scalars(query, {"ids": part})}
+            return _stored_ids(db, name, ids)
 
     def tokens(self) -> dict[str, str]:
         """Each collection's, which changes with every write."""
@@ -227,7 +266,8 @@ class Store:
             if since is not None and (since.revision, since.token) == (head.revision, head.token):
                 return
             if since is None or not history.continues(db, head, since):
-                yield from in_parts(db, live_rows(name), head, from_scratch=True)
+                every = labels.changes(db, head, None)
+                yield from in_parts(db, live_rows(name), head, every, from_scratch=True)
                 return
             removed = db.scalars(
                 sa.select(entries.c.key).where(
@@ -235,7 +275,8 @@ class Store:
                 )
             )
             added = live_rows(name).where(entries.c.created_revision > since.revision)
-            yield from in_parts(db, added, head, removed=list(removed))
+            keys, new = list(removed), labels.changes(db, head, since.revision)
+            yield from in_parts(db, added, head, new, removed=keys)
 
     def change_queries(
         self, name: str, change: Callable[[list[LabelledQuery]], Sequence[LabelledQuery]]
@@ -273,6 +314,24 @@ def _select(name: str) -> sa.Select[Any]:
     return sa.select(*COLUMNS).where(entries.c.collection == name)
 
 
+def _prepared(db: sa.Connection, name: str, ids: Sequence[str]) -> Iterator[PreparedEntry]:
+    for part in _parts(ids):
+        yield from map(
+            PreparedEntry.of_row, db.execute(_select(name).where(_HAS_ID), {"ids": part})
+        )
+
+
+def _stored_ids(db: sa.Connection, name: str, ids: Sequence[str]) -> set[str]:
+    query = sa.select(entries.c.id).where(entries.c.collection == name, _HAS_ID)
+    return {own for part in _parts(ids) for own in db.scalars(query, {"ids": part})}
+
+
+def _reindex(db: sa.Connection, head: Head, changed: Sequence[Feedback]) -> None:
+    """An entry is indexed with its labels, so it gets a new row when they change."""
+    ids = sorted({label.entry_id for label in changed} - {""})
+    _replace(db, head, list(_prepared(db, head.name, ids)))
+
+
 def _clear(db: sa.Connection, name: str, *tables: sa.Table) -> None:
     for table in tables:
         db.execute(table.delete().where(table.c.collection == name))
@@ -290,6 +349,7 @@ def _delete_entries(db: sa.Connection, head: Head, ids: Sequence[str]) -> int:
     """For every entry that goes and is not replaced. Returns how many of them were there."""
     deleted = sum(_mark_deleted(db, head, part) for part in _parts(ids))
     _recount(db, head, added=0, deleted=deleted)
+    labels.remove_with_entries(db, head)
     return deleted
 
 

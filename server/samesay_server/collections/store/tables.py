@@ -4,6 +4,7 @@ from sqlalchemy import (
     JSON,
     BigInteger,
     Column,
+    Double,
     Index,
     Integer,
     LargeBinary,
@@ -25,6 +26,9 @@ collections = Table(
     Column("entry_count", BigInteger, nullable=False),
     Column("tombstone_count", BigInteger, nullable=False),
     Column("settings", JSON(none_as_null=True)),
+    Column("feedback_count", BigInteger, nullable=False, server_default="0"),
+    Column("negatives_revision", BigInteger, nullable=False, server_default="0"),
+    Column("log_start", Double, nullable=False, server_default="0"),  # when it was last cleared
 )
 
 # A collection's latest revisions, with the token that each drew.
@@ -71,4 +75,37 @@ labelled_queries = Table(
     schema,
     Column("collection", Text, primary_key=True),
     Column("queries", JSON, nullable=False),
+)
+
+# Labels. Times are in seconds since 1970.
+feedback = Table(
+    "feedback",
+    schema,
+    Column("key", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("collection", Text, nullable=False),
+    Column("id", Text, nullable=False),
+    Column("form", Text, nullable=False),  # a digest of the normalised text
+    Column("verdict", Text, nullable=False),
+    Column("entry_id", Text, nullable=False),  # empty for "none"
+    Column("time", Double, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("text", Text, nullable=False),
+    Index("feedback_by_id", "collection", "id", unique=True),
+    Index("feedback_by_form", "collection", "form"),
+    Index("feedback_by_entry", "collection", "entry_id"),
+    sqlite_autoincrement=True,
+)
+
+query_log = Table(
+    "query_log",
+    schema,
+    Column("key", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("collection", Text, nullable=False),
+    Column("time", Double, nullable=False),  # of its first query
+    Column("query_count", Integer, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("queries", Text, nullable=False),
+    Index("query_log_by_collection", "collection", "key"),
+    Index("query_log_by_time", "time"),
+    sqlite_autoincrement=True,
 )
