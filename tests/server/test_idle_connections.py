@@ -52,6 +52,20 @@ def test_idle_connections_leave_room_for_grpc(server, kind):
     assert urllib.request.urlopen(server.logged(r"JSON are at (\S+)")).status == 200
 
 
+def test_headers_that_never_end_are_refused(server):
+    with connect(server) as connection:
+        connection.sendall(b"GET / HTTP/1.1\r\nhost: localhost\r\nx: " + b"a" * 20_000)
+        assert connection.recv(12) == b"HTTP/1.1 400"
+
+
+def test_a_body_is_read_though_its_request_offers_an_upgrade(server):
+    """Java's HttpClient offers one on every plain connection."""
+    offer = b"\r\nconnection: upgrade\r\nupgrade: h2c\r\n\r\n"
+    with connect(server) as connection:
+        connection.sendall((POST % 3).replace(b"\r\n\r\n", offer) + b"bad")
+        assert connection.recv(12) == b"HTTP/1.1 400"  # an empty body would be a good request
+
+
 @pytest.mark.slow
 def test_silent_callers_are_dropped_and_a_slow_one_is_not(server):
     silent = [connect(server, "Metrics")]

@@ -1,6 +1,7 @@
 """The contract, as a caller with only the generated stubs meets it."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -45,7 +46,8 @@ def test_a_stub_needs_only_a_collection_and_a_text(channel, faq):
 def test_reflection_names_the_services_and_each_is_healthy(channel):
     database = ProtoReflectionDescriptorDatabase(channel)
     ours = {name for name in database.get_services() if name.startswith("samesay.")}
-    assert ours == {f"samesay.v1.{name}Service" for name in ("Index", "Match", "Similarity")}
+    protos = "".join(file.read_text() for file in ROOT.glob("protos/samesay/v1/*.proto"))
+    assert ours == {f"samesay.v1.{name}" for name in re.findall(r"^service (\w+)", protos, re.M)}
     assert database.FindFileContainingSymbol("samesay.v1.Hit").name == "samesay/v1/match.proto"
     for service in ("", *ours):
         reply = health_pb2_grpc.HealthStub(channel).Check(

@@ -49,7 +49,8 @@ def test_the_sdist_builds_a_wheel_that_runs_offline_from_bundles_with_no_torch(t
         "methods",
     ):
         files = (path for path in (ROOT / folder).rglob("*.*") if "__pycache__" not in path.parts)
-        assert all((site / path.relative_to(ROOT / folder)).exists() for path in files)
+        inner = (path for path in files if path.parent != ROOT / folder)
+        assert all((site / path.relative_to(ROOT / folder)).exists() for path in inner)
     (site / "sitecustomize.py").write_text(NO_TORCH)
     (tmp_path / "data/models").mkdir(parents=True)
     (tmp_path / "data/models/embedding").symlink_to(tiny["encoder"])

@@ -1,5 +1,8 @@
 """The Python client of samesay. It needs only grpcio and protobuf."""
 
+# From Python 3.15, gRPC is then loaded only when a client or an error is first used.
+__lazy_modules__ = ["samesay.aio", "samesay.client", "samesay.errors"]
+
 from samesay.aio import AsyncClient, AsyncCollection
 from samesay.client import Client, Collection
 from samesay.errors import (

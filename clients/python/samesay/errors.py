@@ -65,7 +65,7 @@ class UnauthenticatedError(Error):
 
 
 class PermissionDeniedError(Error):
-    """The API key is read-only."""
+    """The API key is read-only, or is limited to other collections."""
 
     code = grpc.StatusCode.PERMISSION_DENIED
 

@@ -148,7 +148,7 @@ class HttpServer:
         self.url = f"{scheme}://{host}:{self._socket.getsockname()[1]}"
         config = uvicorn.Config(
             _Application(calls, keys, not (keys or settings.insecure)),
-            http="h11",
+            http="h11",  # httptools has no limit on headers, and drops a body after `Upgrade`
             lifespan="off",
             ws="none",
             log_config=None,

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from samesay import limits
 from samesay.checks import quote
 from samesay.errors import PermissionDeniedError, ResourceExhaustedError
 from samesay.v1 import index_pb2, similarity_pb2
@@ -35,6 +36,8 @@ _CALLS_WITH_NO_COLLECTION = frozenset(
         "FindSimilarWords",
     )
 )
+_CALLS_THAT_CREATE = ("CreateCollection", "ImportSheet")
+_NO_ROOM = "there is no room for another collection; delete one, or ask the server's operator"
 _MODEL_FIELDS = ("model", "encoder", "pair_model")
 _SHARED_MODELS = {"ssf", *ROLES, *(Path(role.source).name for role in ROLES.values())}
 
@@ -46,11 +49,10 @@ class Tenants:
 
     async def answer(self, grant: Grant, call: str, request: Any, handler: Handler) -> Any:
         """The handler's response, with nothing in it that belongs to others."""
-        if call not in _CALLS_WITH_NO_COLLECTION:
-            _check_collection(grant, call, request)
+        name = "" if call in _CALLS_WITH_NO_COLLECTION else _own_collection(grant, call, request)
         with own_models(self._engine, grant, _named_models(request)):
-            if call == "CreateCollection":
-                return await self._create(grant, request, handler)
+            if call in _CALLS_THAT_CREATE:
+                return await self._create(grant, name, lambda: handler(request))
             response = await handler(request)
         if call == "ListCollections":
             own = [each for each in response.collections if grant.covers(each.name)]
@@ -65,20 +67,21 @@ class Tenants:
             return similarity_pb2.ListModelsResponse(models=models)
         return response
 
-    async def _create(self, grant: Grant, request: Any, handler: Handler) -> Any:
+    async def _create(self, grant: Grant, name: str, run: Callable[[], Awaitable[Any]]) -> Any:
+        """Runs a call that makes the collection if it is new."""
         async with self._turns_to_create[grant]:
-            own = {
-                h.name for h in await self._engine.catalog.describe_all() if grant.covers(h.name)
-            }
-            if len(own) < COLLECTIONS_PER_KEY or request.collection.name in own:
+            heads = await self._engine.catalog.describe_all()
+            own = {head.name for head in heads if grant.covers(head.name)}
+            if name not in own:
+                if len(own) >= COLLECTIONS_PER_KEY:
+                    raise ResourceExhaustedError(_NO_ROOM)
                 try:
-                    return await handler(request)
+                    return await run()
                 except ResourceExhaustedError as error:
-                    if error.retry_after is not None:  # an overload, and not the server's limit
-                        raise
-        raise ResourceExhaustedError(
-            "there is no room for another collection; delete one, or ask the server's operator"
-        )
+                    if f"{limits.COLLECTIONS:,} collections" in str(error):
+                        raise ResourceExhaustedError(_NO_ROOM) from None
+                    raise
+        return await run()
 
 
 def may_use_model(grant: Grant, name: str) -> bool:
@@ -100,7 +103,7 @@ def own_models(engine: Engine, grant: Grant, named: Mapping[str, str]) -> Iterat
         raise UnknownModelError(error.field, error.name, usable) from None
 
 
-def _check_collection(grant: Grant, call: str, request: Any) -> None:
+def _own_collection(grant: Grant, call: str, request: Any) -> str:
     given = getattr(request, "collection", None)
     name = getattr(given, "name", given)
     if not (isinstance(name, str) and grant.covers(name)):
@@ -108,6 +111,7 @@ def _check_collection(grant: Grant, call: str, request: Any) -> None:
         own = ", ".join((*grant.names, *(f"{prefix}*" for prefix in grant.prefixes)))
         # gRPC drops a status whose message is very long.
         raise PermissionDeniedError(f"this API key may not {what}; it is limited to {own[:300]}")
+    return name
 
 
 def _named_models(request: Any) -> dict[str, str]:
