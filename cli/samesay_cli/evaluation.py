@@ -14,6 +14,14 @@ from samesay_methods import metrics
 _DEPTH = 10
 _CUTS = [step / 100 for step in range(99, -1, -1)]
 _BINS = 10
+_WHY = {  # each kind of error, the worst first
+    "wrong match": "An entry that is not the right one was given as the answer.",
+    "missed": "The right entry did not come first, and nothing was given as the answer.",
+    "right, but none": "The right entry came first, but scored too low to be offered.",
+    "right, but unsure": "The right entry came first, but was only offered: its score was too low, "
+    "another entry came close, or a detail differs.",
+    "no answer, but unsure": "No entry is right, but one came close enough to be offered.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,29 +105,35 @@ def _reliability(outcomes: Sequence[metrics.Outcome]) -> list[dict[str, float]]:
 
 
 def _errors(answered: Sequence[_Answered], texts: Mapping[str, str]) -> list[dict[str, Any]]:
-    """Wrong matches first, the most confident at the top. Then the answerable that were missed."""
+    """Every query that got neither a right match nor a right none. The worst come first."""
     errors: list[dict[str, Any]] = []
     for item in answered:
-        query, (answerable, rank, score, decision) = item.query, item.outcome
-        if rank == 1:
-            kind = "right, but none" if decision == "none" else ""
-        else:
-            kind = "wrong match" if decision == "match" else "missed" if answerable else ""
-        if kind:
+        if kind := _kind_of_error(item.outcome):
             found = item.result.hits[:1]
             errors.append(
                 {
                     "kind": kind,
-                    "text": query.text,
-                    "decision": decision,
-                    "score": score,
-                    "rank": rank,
+                    "why": _WHY[kind],
+                    "text": item.query.text,
+                    "decision": item.outcome.decision,
+                    "score": item.outcome.score,
+                    "rank": item.outcome.rank,
                     "found": [{"id": hit.id, "text": hit.phrasing} for hit in found],
-                    "expected": [{"id": i, "text": texts[i]} for i in query.relevant],
+                    "expected": [{"id": i, "text": texts[i]} for i in item.query.relevant],
                     "reasons": [reason for hit in found for reason in hit.reasons],
                 }
             )
-    return sorted(errors, key=lambda error: (error["kind"] != "wrong match", -error["score"]))
+    return sorted(errors, key=lambda error: (list(_WHY).index(error["kind"]), -error["score"]))
+
+
+def _kind_of_error(outcome: metrics.Outcome) -> str:
+    if outcome.rank == 1:
+        return "" if outcome.decision == "match" else f"right, but {outcome.decision}"
+    if outcome.decision == "match":
+        return "wrong match"
+    if outcome.answerable:
+        return "missed"
+    return "no answer, but unsure" if outcome.decision == "unsure" else ""
 
 
 def _confusions(answered: Sequence[_Answered], texts: Mapping[str, str]) -> list[dict[str, Any]]:
