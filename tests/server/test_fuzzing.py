@@ -63,6 +63,8 @@ def values(field):
         field.CPPTYPE_BOOL: st.booleans(),
         field.CPPTYPE_DOUBLE: st.sampled_from([0.9, -1, 2, "NaN", "Infinity"]),
     }
+    if field.type == field.TYPE_BYTES:
+        return st.sampled_from(["", "dGV4dAph", "UEsDBA=="])  # as JSON has them
     one = (
         messages(field.message_type)
         if field.message_type

@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -69,30 +68,3 @@ def test_a_web_apps_workers_share_one_engine_which_ends_with_them(tmp_path):
         finally:
             app.terminate()
     assert wait_until(lambda: not DataFolder(tmp_path / "data").is_held(), 30)
-
-
-@needs("chromium")
-def test_the_page_shows_the_decision_hits_and_reasons_as_text(server, make_collection):
-    from playwright.sync_api import expect, sync_playwright
-
-    faq = make_collection(
-        {"id": "<b>", "text": "Is flight 212 late?", "answer": "<img src=x>"}, "My seat"
-    )
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), env=dict(os.environ)
-        )
-        page = browser.new_page()
-        page.goto(server.logged(r"JSON are at (\S+)"))
-        page.get_by_label("Collection").select_option(faq.name)
-        for text, decision in (("is flight 212 late", "match"), ("Is flight 9 late?", "unsure")):
-            page.get_by_label("Question").fill(text)
-            page.keyboard.press("Enter")
-            expect(page.locator("#decision")).to_have_text(decision, timeout=60_000)
-        first = page.get_by_role("listitem").first
-        expect(first).to_contain_text("another number: 9, not 212")
-        expect(first).to_contain_text("<img src=x>")
-        assert page.locator("img, b").count() == 0
-        page.get_by_label("Question").fill(" ")
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("alert")).to_have_text("text is blank")

@@ -172,6 +172,14 @@ def _write_word_table(context: Context, task: tasks.WriteWordTable) -> None:
         word_vectors.write_table_of_file(task.source, task.folder, task.threads)
 
 
+def _sheet(context: Context, task: tasks.ReadSheet | tasks.WriteSheet) -> object:
+    from samesay_workers import sheets  # so that only this job's process loads the file reader
+
+    if isinstance(task, tasks.ReadSheet):
+        return sheets.read_sheet(context, task)
+    return sheets.write_sheet(context, task)
+
+
 def _once(handle: Callable[[Context, Any], object]) -> Handler:
     """For a task that needs no items."""
     return lambda context, task, items: [handle(context, task)] * len(items)
@@ -199,6 +207,8 @@ HANDLERS: dict[type, Handler] = {
     tasks.CheckTuning: _once(lambda c, t: is_usable(c.views.get(t.revision), t.tuning)),
     tasks.SplitSentences: _once(lambda _, t: list(islice(sentence_spans(t.document), t.most))),
     tasks.ReadRequest: _once(lambda _, task: task.read(task.body)),
+    tasks.ReadSheet: _once(_sheet),
+    tasks.WriteSheet: _once(_sheet),
     tasks.FromJson: _once(lambda _, task: wire.from_json(*task)),
     tasks.ToJson: _once(lambda _, task: wire.to_json(*task)),
     tasks.CountGpus: _once(lambda _, __: count_gpus()),

@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from samesay.types import Feedback, LabelledQuery
+from samesay.types import Entry, Feedback, LabelledQuery
+from samesay_files.options import FileOptions
 from samesay_models.bundle import Graph
 from samesay_search.criteria import Criteria
 from samesay_search.query_log import LogPart
@@ -198,6 +199,36 @@ class ReadRequest(NamedTuple):
 
     read: Callable[[bytes], object]
     body: bytes
+
+
+class ReadSheet(NamedTuple):
+    """Gives a `SheetPlan`. It limits its process, so it runs only in the background."""
+
+    name: str
+    content: bytes
+    options: FileOptions
+    sync: bool
+    most_bytes: int  # once it is unpacked
+    most_entries: int
+    revision: RevisionName | None = None  # None for a collection that is not made yet
+    wants_writes: bool = False
+
+
+class SheetPlan(NamedTuple):
+    preview: dict[str, Any]  # the fields of a PreviewSheetResponse
+    writes: list[bytes]  # each a pickled `SheetWrite`, so that the front reads one at a time
+
+
+class SheetWrite(NamedTuple):
+    entries: list[Entry]  # with none, it deletes those of `etags`
+    etags: dict[str, str]
+
+
+class WriteSheet(NamedTuple):
+    """Gives a file's bytes. It too runs only in the background."""
+
+    revision: RevisionName
+    format: Literal["xlsx", "csv"]
 
 
 class FromJson(NamedTuple):

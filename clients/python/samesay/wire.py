@@ -21,7 +21,10 @@ from samesay.types import (
     SwitchInfo,
     TuneReport,
 )
-from samesay.v1 import index_pb2, match_pb2, similarity_pb2
+from samesay.v1 import access_pb2, feedback_pb2, index_pb2, match_pb2, sheet_pb2, similarity_pb2
+
+# A worker finds a message by its name, which works only once its module has been imported.
+_ONLY_FOUND_BY_NAME = access_pb2, feedback_pb2, sheet_pb2
 
 _DECISIONS: dict[Decision, match_pb2.Decision] = {
     "match": match_pb2.DECISION_MATCH,

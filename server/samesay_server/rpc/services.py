@@ -8,6 +8,7 @@ from samesay_server.rpc.admission import Admission
 from samesay_server.rpc.feedback import FeedbackService
 from samesay_server.rpc.index import IndexService
 from samesay_server.rpc.match import MatchService
+from samesay_server.rpc.sheet import SheetService
 from samesay_server.rpc.similarity import SimilarityService
 
 SERVICES: tuple[Any, ...] = (
@@ -15,6 +16,7 @@ SERVICES: tuple[Any, ...] = (
     FeedbackService,
     IndexService,
     MatchService,
+    SheetService,
     SimilarityService,
 )
 
@@ -25,5 +27,6 @@ def build_services(engine: Engine, admission: Admission) -> list[Any]:
         FeedbackService(engine),
         IndexService(engine),
         MatchService(engine, admission),
+        SheetService(engine),
         SimilarityService(engine),
     ]
