@@ -179,7 +179,7 @@ def test_lists_of_models_show_no_others_nor_what_they_have_used(acme, http):
     assert "acme-own" in listed and "rival" not in listed
 
 
-def test_a_key_cannot_fill_the_server_and_a_full_one_says_no_more(shared, acme):
+def test_a_key_cannot_fill_the_server_and_a_full_one_says_no_more(shared, acme, http):
     def create(client, name):
         try:
             return client.create_collection(name).name
@@ -191,6 +191,10 @@ def test_a_key_cannot_fill_the_server_and_a_full_one_says_no_more(shared, acme):
         made = [own.name for own in small.list_collections()]
     (refusal,) = set(outcomes) - set(made)
     assert len(made) == 3
+    sheet, key = {"collection": "small-sheet"}, {"authorization": f"Bearer {SMALL}"}
+    assert (
+        refusal in http.post("/samesay.v1.SheetService/ImportSheet", json=sheet, headers=key).text
+    )
     assert create(acme, "acme-last") == "acme-last"
     assert create(acme, "acme-more") == refusal
     for name in (*made, "acme-last"):

@@ -60,3 +60,11 @@ def test_both_distributions_have_one_version_and_the_same_needs():
     assert client["version"] == full["version"]
     shared = [own for own in full["dependencies"] if re.match("(grpcio|protobuf)>", own)]
     assert client["dependencies"] == shared
+
+
+def test_importing_it_loads_no_grpc_until_a_name_needs_that():
+    program = (
+        "import sys, samesay; assert 'grpc' not in sys.modules\n"
+        "assert all(getattr(samesay, name).__name__ == name for name in samesay.__all__)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -1,22 +1,9 @@
 """The Python client of samesay. It needs only grpcio and protobuf."""
 
-# From Python 3.15, gRPC is then loaded only when a client or an error is first used.
-__lazy_modules__ = ["samesay.aio", "samesay.client", "samesay.errors"]
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from samesay.aio import AsyncClient, AsyncCollection
-from samesay.client import Client, Collection
-from samesay.errors import (
-    AlreadyExistsError,
-    DeadlineExceededError,
-    Error,
-    FailedPreconditionError,
-    InvalidArgumentError,
-    NotFoundError,
-    PermissionDeniedError,
-    ResourceExhaustedError,
-    UnauthenticatedError,
-    UnavailableError,
-)
+from samesay import limits as limits
 from samesay.types import (
     CacheStats,
     CollectionInfo,
@@ -39,6 +26,35 @@ from samesay.types import (
     Usage,
     WordPair,
 )
+
+if TYPE_CHECKING:
+    from samesay.aio import AsyncClient, AsyncCollection
+    from samesay.client import Client, Collection
+    from samesay.errors import (
+        AlreadyExistsError,
+        DeadlineExceededError,
+        Error,
+        FailedPreconditionError,
+        InvalidArgumentError,
+        NotFoundError,
+        PermissionDeniedError,
+        ResourceExhaustedError,
+        UnauthenticatedError,
+        UnavailableError,
+    )
+else:
+
+    def __getattr__(name):
+        """gRPC and protobuf are slow to load, so they wait until a client or an error is named."""
+        if name not in __all__:
+            raise AttributeError(f"module 'samesay' has no attribute {name!r}")
+        module = "errors" if name.endswith("Error") else "aio" if "Async" in name else "client"
+        globals()[name] = getattr(import_module(f"samesay.{module}"), name)
+        return globals()[name]
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "AlreadyExistsError",
