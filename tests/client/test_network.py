@@ -1,6 +1,7 @@
 """Replicas that go silent or are replaced, and proxies."""
 
 import contextlib
+import socket
 import time
 
 import grpc
@@ -84,3 +85,31 @@ def test_any_other_server_is_sought_through_the_proxy(proxy):
     with samesay.Client("samesay.test:50051", timeout=10) as client, pytest.raises(samesay.Error):
         client.list_collections()
     assert proxy.sockets
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda faq: faq.upsert([{"id": "c", "text": "c"}], if_match={"c": ""}),
+        lambda faq: faq.merge("a", ["b"]),
+        lambda faq: faq.delete(where={"n": 1}),
+    ],
+)
+def test_a_write_whose_reply_is_lost_is_not_sent_again_to_be_refused(server, name, write):
+    class LosesOneReply(Relay):
+        def _pass_on(self, source, sink):
+            with contextlib.suppress(OSError):
+                while data := source.recv(65_536):
+                    if source is self.sockets[1] and direct.info().revision > revision:
+                        break
+                    sink.sendall(data)
+                sink.shutdown(socket.SHUT_WR)
+
+    direct = server.client.create_collection(name)
+    revision = direct.upsert([{"id": own, "text": own, "metadata": {"n": 1}} for own in "ab"])
+    with LosesOneReply(server.address) as relay, samesay.Client(f"127.0.0.1:{relay.port}") as far:
+        assert far.collection(name).count() == 2
+        with pytest.raises(samesay.UnavailableError):
+            write(far.collection(name))
+    assert direct.info().revision == revision + 1
+    server.client.delete_collection(name)

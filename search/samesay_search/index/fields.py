@@ -27,7 +27,7 @@ def items_of(value: Any) -> list[Any]:
 class Fields(NamedTuple):
     """Postings: one for each value of each key, and one for each value's kind.
 
-    The postings of a key's numbers, or of its dates, are thus the column that a range scans.
+    The postings of a key's numbers, or of its dates, are in order of value, so a range is a slice.
     """
 
     terms: NDArray[np.uint64]  # in order
@@ -51,7 +51,7 @@ class Fields(NamedTuple):
 
     @classmethod
     def _sorted(cls, *columns: NDArray[Any]) -> Self:
-        order = np.argsort(columns[0], kind="stable")  # which merges runs that are already sorted
+        order = np.lexsort((columns[2], columns[0]))
         return cls(*(column[order] for column in columns))
 
     def shifted(self, first_slot: int) -> Fields:
@@ -85,7 +85,7 @@ class FieldIndex(NamedTuple):
     later: Fields = NO_FIELDS  # in no order, so that a write only appends
 
     def postings(self, terms: Iterable[int]) -> Iterator[Fields]:
-        """Of these terms, in parts. Those of dead slots are included."""
+        """Of these terms, in parts that are each in order of value. Dead slots are included."""
         wanted, whole = np.fromiter(set(terms), np.uint64), self.snapshot
         starts, stops = (whole.terms.searchsorted(wanted, side) for side in ("left", "right"))
         for start, stop in zip(starts.tolist(), stops.tolist(), strict=True):
@@ -93,4 +93,5 @@ class FieldIndex(NamedTuple):
                 yield Fields(*(column[start:stop] for column in whole))  # type: ignore[arg-type]
         if len(self.later.terms):
             places = np.flatnonzero(np.isin(self.later.terms, wanted))
+            places = places[self.later.ordinals[places].argsort()]
             yield Fields(*(column[places] for column in self.later))  # type: ignore[arg-type]

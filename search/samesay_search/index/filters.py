@@ -1,5 +1,6 @@
 """Which entries pass a `where` filter. Matching, listing, counting and deleting all ask here."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -13,7 +14,8 @@ from samesay_search.index.fields import KINDS, FieldIndex, Fields, items_of, kin
 Mask = NDArray[np.bool_]
 Where = Mapping[str, Any]
 
-_COMPARISONS = {"$gt": np.greater, "$gte": np.greater_equal, "$lt": np.less, "$lte": np.less_equal}
+_LOWER_BOUNDS = {"$gt": bisect_right, "$gte": bisect_left}
+_UPPER_BOUNDS = {"$lt": bisect_left, "$lte": bisect_right}
 _MOST_KEYS_NAMED = 5
 
 
@@ -55,18 +57,18 @@ def _passing(index: FieldIndex, where: Where) -> Mask:
 
 
 def _passing_operators(index: FieldIndex, key: str, operators: Where) -> Mask:
-    bounds = [
-        (compare, bound)
-        for name, compare in _COMPARISONS.items()
-        if (bound := ordinal(operators.get(name)))
-    ]
+    names = *_LOWER_BOUNDS, *_UPPER_BOUNDS
+    bounds = {name: bound for name in names if (bound := ordinal(operators.get(name)))}
 
-    def is_in_range(values: NDArray[np.float64]) -> Mask:
-        tests = [compare(values, bound.value) for compare, bound in bounds]
-        return np.all(tests, axis=0)
+    def in_range(values: NDArray[np.float64]) -> slice:
+        starts, stops = (
+            [find(values, bounds[name].value) for name, find in side.items() if name in bounds]
+            for side in (_LOWER_BOUNDS, _UPPER_BOUNDS)
+        )
+        return slice(max(starts, default=None), min(stops, default=None))
 
     if bounds:
-        passing = _marked(index, [kind_term(key, bounds[0][1].kind)], is_in_range)
+        passing = _marked(index, [kind_term(key, own.kind) for own in bounds.values()], in_range)
     else:
         passing = _having(index, key)
     if unwanted := [*items_of(operators.get("$ne", [])), *operators.get("$nin", [])]:
@@ -100,11 +102,10 @@ def _forms(value: str | float) -> list[Any]:
 def _marked(
     index: FieldIndex,
     terms: Iterable[int],
-    test: Callable[[NDArray[np.float64]], Mask] | None = None,
+    pick: Callable[[NDArray[np.float64]], Mask | slice] = lambda _: slice(None),
 ) -> Mask:
-    """The slots that have one of these terms, with a value that passes any test."""
+    """The slots that have one of these terms, with a value that is picked."""
     mask = np.zeros(index.slot_count, np.bool_)
     for _, slots, values in index.postings(terms):
-        # compress, unlike indexing by a mask, has no branch for the CPU to mispredict.
-        mask[(slots.compress(test(values)) if test else slots).astype(np.intp)] = True
+        mask[slots[pick(values)]] = True
     return mask

@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import faiss
+import numba
 import numpy as np
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from samesay_methods.compiled import array, compiled, dot
@@ -23,6 +26,18 @@ MOST_EXACT_ROWS = 20_000
 _RESCORED_PER_HIT = 100
 _TABLE = array("int8", 2), array("float32")
 _NO_ROWS = np.empty(0, np.int64)
+_ROWS_AHEAD, _CACHE_LINE_BYTES = 8, 64
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(context: Any, address: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, arguments: Any) -> None:
+        pointer, flag = builder.inttoptr(arguments[0], ir.IntType(8).as_pointer()), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, flag, flag, flag])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer.type], kind)
+        builder.call(prefetch, [pointer, flag(0), flag(3), flag(1)])  # to read, soon, as data
+
+    return numba.void(numba.intp), generate
 
 
 @compiled(*_TABLE, array("float32"), array("int64"), int, array("boolean"), array("int64"), int)
@@ -40,6 +55,10 @@ def _nearest(
     best = empty_top(count, -np.inf)
     for number in range(start - len(listed), len(levels)):
         row = listed[start - number - 1] if number < start else number
+        if number + _ROWS_AHEAD < start:  # the CPU can't foresee where a listed row lies
+            ahead = levels[listed[start - number - 1 - _ROWS_AHEAD]]
+            for offset in range(0, len(ahead), _CACHE_LINE_BYTES):
+                _prefetch(np.intp(ahead.ctypes.data) + offset)
         if allowed[row]:
             cosine = dot(levels[row], query) * scales[row]
             if cosine >= best[1][-1]:
@@ -101,6 +120,8 @@ class VectorIndex:
             if np.count_nonzero(np.diff(owners[listed])) >= 10 * count:
                 return _nearest(*table, listed, coded, allowed, owners, count)
             rescored *= 8
+        if 2 * passing < coded:
+            return _nearest(*table, np.flatnonzero(allowed[:coded]), coded, allowed, owners, count)
         return _nearest(*table, _NO_ROWS, 0, allowed, owners, count)
 
     def vectors(self, rows: Indices) -> Vectors:
