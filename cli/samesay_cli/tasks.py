@@ -14,7 +14,7 @@ from samesay_cli.output import progress_bar
 from samesay_files.entries import read_entries
 from samesay_files.labelled import read_queries
 from samesay_files.options import DETECT, FileOptions
-from samesay_files.tables import SUFFIXES, format_suffix
+from samesay_files.tables import TABLE_SUFFIXES, format_suffix
 
 _NOT_LATIN = re.compile(r"[^\W\d\x00-\u024f]")
 _ENTRIES_PER_CALL = 1_000
@@ -69,6 +69,6 @@ def task_files(folder: Path) -> tuple[Path, Path]:
 
 def _file(folder: Path, stem: str) -> Path:
     for file in sorted(folder.glob(f"{stem}.*")):
-        if format_suffix(file) in SUFFIXES:  # and not a report that was written beside it
+        if format_suffix(file) in TABLE_SUFFIXES:  # and not a report that was written beside it
             return file
     raise samesay.InvalidArgumentError(f"{folder} has no {stem}.jsonl, so it is not a task folder")

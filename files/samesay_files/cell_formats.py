@@ -2,22 +2,29 @@
 
 import io
 import warnings
+import zipfile
+from collections import defaultdict
 from contextlib import closing
+from xml.etree import ElementTree
+
+_GENERAL_AND_TEXT = {"0", "49"}
 
 Cell = tuple[int, int]
 """A row and a column, counted from 0."""
 
 
 def of_xlsx(content: bytes, sheet_name: str) -> dict[Cell, str]:
-    import openpyxl  # type: ignore[import-untyped]
+    if not _has_number_formats(content):
+        return {}
+    from openpyxl.reader.excel import ExcelReader  # type: ignore[import-untyped]
 
-    with (
-        warnings.catch_warnings(action="ignore"),  # about the parts that it would not save
-        closing(
-            openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        ) as book,
-    ):
-        sheet = book[sheet_name]
+    reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=True)
+    # Loading the texts, which are not needed here, would take most of the time.
+    reader.read_strings, reader.shared_strings = lambda: None, defaultdict(str)
+    # It warns about the parts that it would not save.
+    with warnings.catch_warnings(action="ignore"), closing(reader.archive):
+        reader.read()
+        sheet = reader.wb[sheet_name]
         sheet.reset_dimensions()  # some programs record them wrongly
         # openpyxl 3.1 lists the built-in Accounting format with no ";" between its sections.
         return {
@@ -26,6 +33,15 @@ def of_xlsx(content: bytes, sheet_name: str) -> dict[Cell, str]:
             for cell in row
             if isinstance(cell.value, int | float)
         }
+
+
+def _has_number_formats(content: bytes) -> bool:
+    if "xl/styles.xml" not in (archive := zipfile.ZipFile(io.BytesIO(content))).namelist():
+        return True  # for openpyxl to find out
+    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+    used = {own.get("numFmtId", "0") for own in styles.iterfind("{*}cellXfs/{*}xf")}
+    redefined = {own.get("numFmtId") for own in styles.iterfind("{*}numFmts/{*}numFmt")}
+    return not used <= _GENERAL_AND_TEXT - redefined
 
 
 def of_xls(content: bytes, sheet_name: str) -> dict[Cell, str]:

@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
@@ -107,11 +107,18 @@ def with_kept_fields(
 
 def repeated_questions(entries: list[Entry]) -> list[list[str]]:
     """The ids of each group of entries that have the same question and different answers."""
-    from samesay_methods.verifying.details import question_key  # slow for a command to load
+    from samesay_methods.normalise import exact_form, normalise  # slow for a command to load
+
+    texts = [(text, own) for own in entries if own.answer for text in (own.text, *own.variants)]
+    forms = [exact_form(normalise(text)) for text, _ in texts]
+    counts = Counter(forms)
+    # The full key is far slower, and only tells apart texts that have the same form.
+    if not (alike := [own for own, form in zip(texts, forms, strict=True) if counts[form] > 1]):
+        return []
+    from samesay_methods.verifying.details import question_key
 
     groups: defaultdict[Hashable, dict[str, str]] = defaultdict(dict)
-    for entry in entries:
-        for text in (entry.text, *entry.variants) if entry.answer else ():
-            groups[question_key(text)][entry.id] = entry.answer
+    for text, entry in alike:
+        groups[question_key(text)][entry.id] = entry.answer
     found = {tuple(own): None for own in groups.values() if len(set(own.values())) > 1}
     return list(map(list, found))

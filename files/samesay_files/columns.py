@@ -1,5 +1,6 @@
 """The usual names of columns, and the usual ways of writing their cells."""
 
+import functools
 import json
 import re
 import string
@@ -31,6 +32,7 @@ HIT_COLUMNS = "id", "score", "text", "answer", "reasons"
 _NOISE = re.compile(r"\([^()]*\)|[\W_]")
 
 
+@functools.lru_cache(1024)
 def folded(name: str) -> str:
     return _NOISE.sub("", unicodedata.normalize("NFKC", name).lower())
 
@@ -64,8 +66,8 @@ def as_written_by_match(names: Sequence[str]) -> dict[str, str] | None:
 
 
 def as_text(value: Any) -> Any:
-    """JSON often gives ids, and answers such as 42, as numbers."""
-    return str(value) if type(value) in (int, float) else value
+    """JSON often gives ids, and answers such as 42, as numbers. YAML also gives `true`."""
+    return json.dumps(value) if type(value) in (int, float, bool) else value
 
 
 def as_list(value: Any) -> list[Any]:

@@ -10,6 +10,7 @@ from samesay import Entry, InvalidArgumentError, limits
 from samesay.checks import check_entry, quote
 from samesay_files.columns import as_json, as_list, as_text
 from samesay_files.options import DETECT, FileOptions
+from samesay_files.shapes.lists import wordings
 from samesay_files.tables import Layout, Table, read_table
 
 LAYOUT = Layout(("text", "id", "variants", "answer", "metadata"), 1, ("text", "answer"))
@@ -36,9 +37,10 @@ class _Collector:
 
     def add(self, values: dict[str, Any]) -> None:
         table = self._table
-        text, entry_id = self._stripped(values, "text"), self._stripped(values, "id")
+        text, *variants = wordings(self._stripped(values, "text")) or [None]
+        entry_id = self._stripped(values, "id")
         answer = as_text(table.take(values, "answer"))
-        variants = [
+        variants += [
             v for own in table.columns.get("variants", ()) for v in as_list(values.pop(own, None))
         ]
         metadata = as_json(table.take(values, "metadata")) or {}
@@ -77,13 +79,13 @@ class _Collector:
                 f"the id {quote(entry.id)} came before, with another {quote(clashes[0])}. Rows "
                 "with one id are one entry; if these are not ids, give --column id="
             )
-        wordings = list(dict.fromkeys([old.text, *old.variants, entry.text, *entry.variants]))
-        if len(wordings) > limits.VARIANTS + 1:
+        texts = list(dict.fromkeys([old.text, *old.variants, entry.text, *entry.variants]))
+        if len(texts) > limits.VARIANTS + 1:
             raise InvalidArgumentError(
                 f"the id {quote(old.id)} has over {limits.VARIANTS:,} variants"
             )
         metadata = old.metadata | entry.metadata
-        return Entry(old.id, old.text, wordings[1:], old.answer or entry.answer, metadata)
+        return Entry(old.id, old.text, texts[1:], old.answer or entry.answer, metadata)
 
     def _derived_id(self, text: str, answer: object) -> str:
         """From the text, so that importing a file again replaces its entries."""

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from samesay import InvalidArgumentError, limits
 from samesay_files.options import FileOptions
+from samesay_files.shapes.rows import asks, skipped_note, within_file
 
 _SEPARATORS = "\t,;|，"
 _NAMED = {"tab": "\t", "\\t": "\t", "none": ""}
@@ -31,9 +32,7 @@ HeaderScore = Callable[[Sequence[Line]], int]
 
 def skipped(what: str, lines: Sequence[Line]) -> list[str]:
     """A note that names the rows that were left out, if there are any."""
-    places = [line.place.rpartition(", ")[2] for line in lines[:5]]
-    more = f" and {len(lines) - 5:,} more" if len(lines) > 5 else ""
-    return [f"{what} skipped ({', '.join(places)}{more})"] if lines else []
+    return skipped_note(what, [within_file(line.place) for line in lines])
 
 
 def delimited(
@@ -58,21 +57,34 @@ def delimited(
         lines = _split(file, text, separator, csv.QUOTE_MINIMAL)
     except InvalidArgumentError:
         return _split(file, text, separator, csv.QUOTE_NONE)
-    _check_no_stray_quotes(lines)
-    return lines
+    if not (stray := _line_with_stray_quotes(lines)):
+        return lines
+    unquoted = _split(file, text, separator, csv.QUOTE_NONE)
+    if not _are_rows_of_questions(unquoted, lines):
+        raise InvalidArgumentError(
+            f'{stray.place}: a " opens a cell that seems to take in other cells; give '
+            "--quoting none if the quotes are only text, or --quoting csv if it is one cell"
+        )
+    return unquoted
 
 
-def _check_no_stray_quotes(lines: Sequence[Line]) -> None:
+def _line_with_stray_quotes(lines: Sequence[Line]) -> Line | None:
     """Two stray quotes parse as one cell, which swallows the cells and rows between them."""
     width = max((len(line.cells) for line in lines), default=0)
     for line in lines:
         for cell in line.cells:
             holds_rows = "\n" in cell and ("\t" in cell or width == 1)
             if holds_rows or ("\t" in cell and len(line.cells) < width):
-                raise InvalidArgumentError(
-                    f'{line.place}: a " opens a cell that seems to take in other cells; give '
-                    "--quoting none if the quotes are only text, or --quoting csv if it is one cell"
-                )
+                return line
+    return None
+
+
+def _are_rows_of_questions(unquoted: Sequence[Line], quoted: Sequence[Line]) -> bool:
+    """Whether every line is a full row, and those that the quotes would swallow each ask."""
+    kept = {line.place for line in quoted}
+    swallowed = [line.cells for line in unquoted if line.place not in kept]
+    do_ask = bool(swallowed) and all(any(map(asks, cells)) for cells in swallowed)
+    return do_ask and _evenness(unquoted) == 1
 
 
 def _split(

@@ -11,7 +11,7 @@ from samesay_files.grids import Line
 Named = Callable[[Sequence[str]], set[str]]
 """The fields that these cells name."""
 
-_MOST_TITLE_LINES = 12
+MOST_TITLE_LINES = 12
 _LIKE_A_NAME = re.compile(r"[A-Za-z][^?？.。!！]{0,23}|[^\x00-\x7f][^?？.。!！]{0,5}|")
 LIKE_A_HINT = re.compile(r"\W*(required|mandatory)\W*|\W*必填项?(\W.*)?", re.IGNORECASE | re.DOTALL)
 _LIKE_AN_ID = re.compile(r"[\w.#-]{1,40}", re.ASCII)
@@ -19,7 +19,7 @@ _LIKE_AN_ID = re.compile(r"[\w.#-]{1,40}", re.ASCII)
 
 def best_header(lines: Sequence[Line], named: Named, required: str) -> tuple[int, int]:
     """How many fields the best header names, and its place. It must name the required one."""
-    rows = (line.cells for line in lines[:_MOST_TITLE_LINES])
+    rows = (line.cells for line in lines[:MOST_TITLE_LINES])
     fields = (named(cells) if {"0", "1"}.isdisjoint(cells) else set() for cells in rows)  # labels
     scores = [len(own) * (required in own) for own in fields]
     best = max(scores, default=0)
@@ -77,7 +77,7 @@ def title_lines(lines: Sequence[Line]) -> int:
     start = next((place for place, line in enumerate(lines) if _filled(line) > 1), 0)
     is_title = not any(re.search("[?？]", cell) for line in lines[:start] for cell in line.cells)
     is_full = all(_filled(line) > 1 for line in lines[start:])
-    return start if is_title and is_full and start < _MOST_TITLE_LINES else 0
+    return start if is_title and is_full and start < MOST_TITLE_LINES else 0
 
 
 def check_is_data(first: Line, named: Named, required: str) -> None:

@@ -3,6 +3,7 @@
 import io
 import itertools
 import zipfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.etree import ElementTree
 
@@ -39,14 +40,40 @@ def details(content: bytes, sheet_name: str) -> Details:
     sheet = next(
         own for own in root.iter(f"{_TABLE}table") if own.get(f"{_TABLE}name") == sheet_name
     )
-    found, rows = Details(), range(0)
+    found = Details()
+    for element, rows, columns in _cells(sheet):
+        found.add(element, rows, columns)
+    return found
+
+
+def extents(content_xml: bytes) -> Iterator[Iterator[tuple[int, int, int]]]:
+    """For each sheet's runs of filled cells: the last row and column, and the length in all."""
+
+    def of(sheet: ElementTree.Element) -> Iterator[tuple[int, int, int]]:
+        for element, rows, columns in _cells(sheet):
+            if any("value" in name or "formula" in name for name in element.attrib) or (
+                len(element) or (_is_merged(element) and rows.stop - rows.start > 1)
+            ):
+                spaces = sum(abs(int(own.get(f"{_TEXT}c", 1))) for own in element.iter(f"{_TEXT}s"))
+                length = spaces + sum(map(len, (*element.itertext(), *element.attrib.values())))
+                count = (rows.stop - rows.start) * (columns.stop - columns.start)
+                yield rows.stop, columns.stop, length * count
+
+    return map(of, ElementTree.fromstring(content_xml).iter(f"{_TABLE}table"))
+
+
+def _cells(sheet: ElementTree.Element) -> Iterator[tuple[ElementTree.Element, range, range]]:
+    rows = range(0)
     for row in sheet.iter(f"{_TABLE}table-row"):
         rows, columns = range(rows.stop, rows.stop + _count(row, "rows-repeated")), range(0)
         for element in row:
             columns = range(columns.stop, columns.stop + _count(element, "columns-repeated"))
-            found.add(element, rows, columns)
-    return found
+            yield element, rows, columns
+
+
+def _is_merged(element: ElementTree.Element) -> bool:
+    return _count(element, "rows-spanned") * _count(element, "columns-spanned") > 1
 
 
 def _count(element: ElementTree.Element, name: str) -> int:
-    return int(element.get(f"{_TABLE}number-{name}", 1))
+    return max(int(element.get(f"{_TABLE}number-{name}", 1)), 1)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,20 +11,34 @@ from samesay import InvalidArgumentError
 from samesay.checks import quote
 from samesay_files import exact_cells, grids, headers, workbooks
 from samesay_files.columns import FIELDS, as_written_by_match, fields_named, folded, likeliness
-from samesay_files.json_rows import json_rows
+from samesay_files.json_rows import json_values
 from samesay_files.options import FileOptions
+from samesay_files.shapes import lists, marked_lines, records
+from samesay_files.shapes.documents import document_rows
+from samesay_files.shapes.rows import Row, Rows, skipped_note, within_file
+from samesay_files.shapes.sniffing import Prose, sniffed
 from samesay_files.showing import plain, print_notes
-from samesay_files.text import MOST_BYTES, decoded, read_bytes
+from samesay_files.text import MOST_BYTES, check_cells, check_expansion, decoded, read_bytes
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
 _TEXT = (".csv", ".tsv", ".tab", ".txt", "")
-SUFFIXES = _WORKBOOKS + _JSON + _TEXT
+_PROSE: dict[str, Prose] = {
+    ".yml": "yaml",
+    ".yaml": "yaml",
+    ".md": "markdown",
+    ".markdown": "markdown",
+}
+TABLE_SUFFIXES = _WORKBOOKS + _JSON + _TEXT
+SUFFIXES = (*TABLE_SUFFIXES, *_PROSE)
 SPREADSHEETS = (*_WORKBOOKS, ".csv", ".tsv")
 _WEB_PAGE = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html[\s>])", re.IGNORECASE)
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^"\n]*"\s*(,|\]\s*\Z)')
-# A code fence that came along from a chat or a page, and the end mark of old Windows programs.
-_WRAPPING = re.compile(r"\A```\w*(?=\n)|\n```\n*\Z|\x1a\Z")
+_JSON_START = re.compile(
+    r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*"[^"\n]*"\s*(,|\]\s*\Z)|\s*\[\s*\[\s*["[]'
+)
+# A code fence that came along from a chat or a page.
+_WRAPPING = re.compile(r"\A```\w*(?=\n)|\n```\n*\Z")
+_END_MARK = "\x1a"  # of old Windows programs
 
 
 class Layout(NamedTuple):
@@ -32,11 +47,6 @@ class Layout(NamedTuple):
     fields: tuple[str, ...]  # the first is always needed
     needed: int  # how many of the first fields are
     unnamed: tuple[str, ...]  # the columns of a table with no header
-
-
-class Row(NamedTuple):
-    place: str
-    values: dict[str, Any]  # by column
 
 
 @dataclass
@@ -50,7 +60,10 @@ class Table:
 
     def take(self, values: dict[str, Any], name: str) -> Any:
         """Removes and returns a field's value. JSON rows may each name it in their own way."""
-        return next((values.pop(own) for own in self.columns.get(name, ()) if own in values), None)
+        for column in self.columns.get(name, ()):
+            if column in values:
+                return values.pop(column)
+        return None
 
     def chosen(self) -> dict[str, list[str]]:
         """The columns that fields are read from. Only variants may have several."""
@@ -101,24 +114,21 @@ def read_table(file: Path, layout: Layout, options: FileOptions) -> Table:
 def parse_table(
     file: Path, content: bytes, layout: Layout, options: FileOptions, most_bytes: int = MOST_BYTES
 ) -> Table:
-    reader = _Reader(file, layout, options)
+    reader = _Reader(file, layout, options, most_bytes)
     if (suffix := format_suffix(file)) not in SUFFIXES:
-        raise InvalidArgumentError(f"{file} must be Excel, CSV, TSV, JSON, JSON Lines or .txt")
+        raise InvalidArgumentError(
+            f"{file} must be Excel, CSV, TSV, JSON, JSON Lines, YAML, Markdown or .txt"
+        )
     if suffix in _WORKBOOKS or content.startswith(workbooks.SIGNATURES):
         lines, reader.table.notes = workbooks.read(
             file, content, options.sheet, reader.score, most_bytes
         )
-        reader.read_lines(lines)
+        reader.read_sheet(lines)
     else:
         text, encoding = decoded(file, content, options.encoding)
         reader.table.notes.append(encoding.replace("_", "-"))
-        text = _WRAPPING.sub("", text)
-        if _WEB_PAGE.match(text):
-            raise InvalidArgumentError(f"{file} holds a web page, not a table; download it again")
-        if suffix in _JSON or _JSON_START.match(text):  # a pipe has no ending to go by
-            reader.read_json(text)
-        else:
-            reader.read_lines(grids.delimited(file, text, suffix, options, reader.score))
+        reader.read_text(text.removesuffix(_END_MARK), suffix)
+    reader.finish()
     if options.skip_blank:
         reader.table.drop_rows_without(layout.fields[0])
     if not reader.table.rows:
@@ -127,9 +137,10 @@ def parse_table(
 
 
 class _Reader:
-    def __init__(self, file: Path, layout: Layout, options: FileOptions) -> None:
+    def __init__(self, file: Path, layout: Layout, options: FileOptions, most_bytes: int) -> None:
         self._file, self._layout, self._options = file, layout, options
-        self._required = layout.fields[0]
+        self._required, self._most_bytes = layout.fields[0], most_bytes
+        self._is_of_entries = "variants" in layout.fields
         self._given: dict[str, list[str]] = {}
         for choice in options.column or ():
             name, is_pair, column = choice.partition("=")
@@ -144,14 +155,78 @@ class _Reader:
     def score(self, lines: Sequence[grids.Line]) -> int:
         return headers.best_header(lines, self._named, self._required)[0]
 
-    def read_json(self, text: str) -> None:
-        rows = json_rows(self._file, text, lambda key: bool(self._named([key])))
-        self.table.rows = [
-            Row(*row) for row in rows if any(v not in (None, "") for v in row[1].values())
-        ]
-        self._choose(list(dict.fromkeys(key for _, values in rows for key in values)), {})
+    def read_text(self, whole: str, suffix: str) -> None:
+        text = _WRAPPING.sub("", whole)
+        if _WEB_PAGE.match(text):
+            raise InvalidArgumentError(
+                f"{self._file} holds a web page, not a table; download it again"
+            )
+        if suffix in _JSON or _JSON_START.match(text):  # a pipe has no ending to go by
+            self._read_document(list(json_values(self._file, text)), is_yaml=False)
+        elif prose := _PROSE.get(suffix) or self._sniffed(text, suffix):
+            # A last answer may end in a code fence of its own.
+            self._read_prose(prose, text if whole.startswith("```") else whole)
+        else:
+            self._read_lines(grids.delimited(self._file, text, suffix, self._options, self.score))
 
-    def read_lines(self, lines: list[grids.Line]) -> None:
+    def read_sheet(self, lines: list[grids.Line]) -> None:
+        is_one_column = not any(any(line.cells[1:]) for line in lines)
+        text = "\n".join(line.cells[0] for line in lines) if is_one_column else ""
+        if self._sniffed(text, ".xlsx"):
+            self._read_prose("marked", text)
+        else:
+            self._read_lines(lines)
+
+    def finish(self) -> None:
+        table = self.table
+        texts = (own for _, values in table.rows for own in values.values() if type(own) is str)
+        check_expansion(self._file, sum(map(len, texts)), self._most_bytes)  # rows may share one
+        for column in table.columns.get("answer", ()):
+            if lists.choose_answers(table.rows, column):
+                table.names.append(lists.OTHER_ANSWERS)
+        if table.rows and not self._is_of_entries:  # each wording is a query of its own
+            column = table.columns[self._required][0]
+            table.rows = [
+                Row(place, values | {column: text} if column in values else values)
+                for place, values in table.rows
+                for text in lists.wordings(values.get(column)) or [None]
+            ]
+
+    def _sniffed(self, text: str, suffix: str) -> Prose | None:
+        top = [re.split(r"[\t,;|，]", line) for line in text[:2000].split("\n")]
+        is_table = self.score([grids.Line("", cells) for cells in top if any(cells)]) > 1
+        if is_table or self._options.separator or not self._is_of_entries:
+            return None
+        prose = sniffed(text)
+        return prose if prose == "marked" or suffix in ("", ".txt") else None
+
+    def _read_prose(self, prose: Prose, text: str) -> None:
+        # These parsers are slow for a command to load.
+        if prose == "yaml":
+            from samesay_files.yaml_values import yaml_values
+
+            self._read_document(list(yaml_values(self._file, text, self._most_bytes)), is_yaml=True)
+        elif prose == "markdown":
+            from samesay_files.shapes.markdown import markdown_rows
+
+            self._read_rows(markdown_rows(self._file, text))
+        else:
+            self._read_rows(marked_lines.marked_rows(self._file, text))
+
+    def _read_document(self, values: list[tuple[str, Any]], is_yaml: bool) -> None:
+        is_text_given = self._required in self._given
+        found = document_rows(self._file, values, self._fields_named, is_yaml, is_text_given)
+        records.read_objects(found, is_text_given)
+        self._read_rows(found)
+
+    def _read_rows(self, found: Rows) -> None:
+        self.table.notes += found.notes
+        self.table.rows = [
+            row for row in found.rows if any(own not in (None, "") for own in row.values.values())
+        ]
+        self._choose(records.names_in(found.rows), {}, found.known_as)
+
+    def _read_lines(self, lines: list[grids.Line]) -> None:
         score, start = headers.best_header(lines, self._named, self._required)
         header, guessed = lines[start].cells if score else [], {}
         if self._options.no_header or not lines:
@@ -175,6 +250,10 @@ class _Reader:
                 )
         width = max((len(line.cells) for line in body), default=0)
         names = headers.column_names([own.removesuffix(exact_cells.MARK) for own in header], width)
+        filled = sum(len(line.cells) for line in body)
+        check_cells(self._file, len(names) * len(body), filled, self._most_bytes)
+        if len(names) == 1 and self._is_of_entries and not (header or self._options.separator):
+            marked_lines.check_no_unmarked_answers(self._file, [line.cells[0] for line in body])
         if start:
             self.table.notes.append(f"{start} title line{'s' * (start > 1)} skipped")
         if not header:
@@ -185,18 +264,44 @@ class _Reader:
                 )
                 guessed = {name: [names[place]] for name, place in places.items()}
         padding = [""] * len(names)
-        self.table.rows = [
-            Row(line.place, dict(zip(names, line.cells + padding, strict=False))) for line in body
-        ]
-        self._choose(names, guessed)
+        found = Rows(
+            [Row(line.place, dict(zip(names, line.cells + padding, strict=False))) for line in body]
+        )
+        kept = records.read_export(found, names)
+        self.table.rows = found.rows
+        self.table.notes += found.notes
+        self._choose(kept, guessed, found.known_as)
         used = {column for own in self.table.chosen().values() for column in own}
         for line in body:
             for number, fault in line.faults.items():
                 if names[number] in used:
                     raise InvalidArgumentError(f"{line.place}: {fault}")
         for name, cell in zip(names, header, strict=False):
-            if cell.endswith(exact_cells.MARK):
+            if cell.endswith(exact_cells.MARK) and name in kept:
                 self._read_exactly(name, is_field=name in used)
+        if self._is_of_entries and self.table.rows and len(names) > 1:
+            self._drop_leftovers()
+            self._split_questions()
+
+    def _drop_leftovers(self) -> None:
+        """A row with no question that only repeats cells of the row above holds nothing to lose."""
+        table, column = self.table, self.table.columns["text"][0]
+        places = {
+            row.place: None
+            for above, row in pairwise(table.rows)
+            if not row.values[column]
+            and all(own in ("", above.values.get(name)) for name, own in row.values.items())
+        }
+        table.rows = [row for row in table.rows if row.place not in places]
+        table.notes += skipped_note("repeats with no question", [*map(within_file, places)])
+
+    def _split_questions(self) -> None:
+        table = self.table
+        column = table.columns["text"][0]
+        if "variants" in table.columns or "variants" in self._given or column in table.exact:
+            return
+        if count := lists.split_questions(table.rows, column):
+            table.notes.append(f"cells with several questions: {count:,}")
 
     def _read_exactly(self, column: str, is_field: bool) -> None:
         self.table.exact.add(column)
@@ -231,13 +336,15 @@ class _Reader:
             )
         return found[0]
 
-    def _choose(self, names: list[str], guessed: dict[str, list[str]]) -> None:
+    def _choose(
+        self, names: list[str], guessed: dict[str, list[str]], unusual: dict[str, str]
+    ) -> None:
         table = self.table
         if not table.rows:
             return
         table.names = names
         of_query = as_written_by_match(names)
-        known_as = of_query or {name: name for name in names}
+        known_as = of_query or {name: unusual.get(name, name) for name in names}
         given = {
             name: [self._column(own, names) for own in wanted]
             for name, wanted in self._given.items()

@@ -10,6 +10,9 @@ from samesay import InvalidArgumentError
 MOST_BYTES = 2**31
 """How large a packed file may be once it is unpacked, unless the caller says."""
 
+_CELL_BYTES = 32
+_CELLS_OF_ANY_TABLE = 2**24
+_MOST_SPARSENESS = 16  # cells for each that is filled
 _CHUNK_BYTES = 2**20
 _GZIP = b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp950", "cp1252"]
@@ -38,6 +41,16 @@ def check_expansion(file: Path, size: int, most_bytes: int) -> None:
     if size > most_bytes:
         raise InvalidArgumentError(
             f"{file} expands past the limit of {most_bytes:,} bytes; split it into smaller files"
+        )
+
+
+def check_cells(file: Path, cells: int, filled: int, most_bytes: int) -> None:
+    """An empty cell takes memory too."""
+    most = min(most_bytes // _CELL_BYTES, max(_CELLS_OF_ANY_TABLE, _MOST_SPARSENESS * filled))
+    if cells > most:
+        raise InvalidArgumentError(
+            f"{file} spans {cells:,} cells, past the limit of {most:,}; clear any stray cell that "
+            "is far from the rest, or split it into smaller files"
         )
 
 

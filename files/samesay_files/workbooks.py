@@ -3,8 +3,10 @@
 import datetime
 import io
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -16,49 +18,72 @@ from samesay.checks import quote
 from samesay_files import cell_formats, opendocument
 from samesay_files.cell_formats import Cell
 from samesay_files.grids import HeaderScore, Line, skipped
+from samesay_files.headers import MOST_TITLE_LINES
 from samesay_files.number_formats import formatted, general
-from samesay_files.text import check_expansion
+from samesay_files.shapes.records import is_maxkb
+from samesay_files.workbook_sizes import check_size
 
 _ZIP = b"PK\x03\x04"
 SIGNATURES = _ZIP, b"\xd0\xcf\x11\xe0"
+# zipfile raises most of these, for a part that is cut, encrypted or packed in an unknown way.
+_DAMAGE = (
+    CalamineError,
+    ParseError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+)
 
 
 def read(
     file: Path, content: bytes, wanted: str, score: HeaderScore, most_bytes: int
 ) -> tuple[list[Line], list[str]]:
-    """The lines of the one sheet that has the data, and notes on what was left out."""
+    """The lines of the sheet that has the data, and notes on what was left out."""
     try:
-        if content.startswith(_ZIP):
-            sizes = (part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
-            check_expansion(file, sum(sizes), most_bytes)
+        check_size(file, content, most_bytes)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         parts = zipfile.ZipFile(io.BytesIO(content)).namelist() if content.startswith(_ZIP) else []
         is_ods = "content.xml" in parts
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         names = [name for name in book.sheet_names if wanted in ("", name)]
         sheets = {name: _Sheet(file, book, name, is_ods) for name in names}
-        sheet = _chosen(file, sheets, names if wanted else visible, book.sheet_names, score)
-        if is_ods:
-            sheet.show(opendocument.details(content, sheet.name))
-        else:
-            sheet.format_numbers(content, is_zip=bool(parts))
-    except (CalamineError, zipfile.BadZipFile, ParseError) as error:
+        chosen = _chosen(file, sheets, names if wanted else visible, book.sheet_names, score)
+        for sheet in chosen:
+            if is_ods:
+                sheet.show(opendocument.details(content, sheet.name))
+            else:
+                sheet.format_numbers(content, is_zip=bool(parts))
+    except InvalidArgumentError:
+        raise
+    except _DAMAGE as error:
         raise InvalidArgumentError(f"{file} is not a whole workbook: {error}") from None
-    lines = sheet.data_lines()
-    others = [quote(own.name) for own in sheets.values() if own is not sheet and any(own.lines())]
+    lines = chosen[0].data_lines()
+    for sheet in chosen[1:]:
+        lines += [
+            line._replace(place=f"{line.place} of {quote(sheet.name)}")
+            for line in sheet.data_lines()[1:]
+        ]
+    others = [quote(own.name) for own in sheets.values() if own not in chosen and any(own.lines())]
     unread = [f"other sheets not read ({', '.join(others)}; see --sheet)"] if others else []
-    return lines, [f"sheet {sheet.name}", *unread, *sheet.notes]
+    read_names = f"sheet{'s' * (len(chosen) > 1)} {', '.join(own.name for own in chosen)}"
+    return lines, [read_names, *unread, *(note for own in chosen for note in own.notes)]
 
 
 def _chosen(
     file: Path, sheets: dict[str, _Sheet], names: list[str], every: list[str], score: HeaderScore
-) -> _Sheet:
+) -> list[_Sheet]:
+    """One sheet, but for MaxKB's export, which has one for each document."""
     filled = [name for name in names if any(sheets[name].lines())]
-    chosen = [name for name in filled if score([*sheets[name].lines()])] or filled or names[:1]
-    if len(chosen) != 1:
+    headed = [name for name in filled if score([*islice(sheets[name].lines(), MOST_TITLE_LINES)])]
+    chosen = headed or filled or names[:1]
+    headers = {tuple(filter(None, next(sheets[name].lines()).cells)) for name in headed}
+    if len(chosen) != 1 and not (len(headers) == 1 and is_maxkb(*headers)):
         listed = ", ".join(map(quote, chosen or every))
         raise InvalidArgumentError(f"{file} has the sheets {listed}; give one as --sheet")
-    return sheets[chosen[0]]
+    return [sheets[name] for name in chosen]
 
 
 class _Sheet:
@@ -88,7 +113,8 @@ class _Sheet:
             )
             return
         for (row, column), number in numbers.items():
-            code = codes.get((row, column)) or "General"
+            if (code := codes.get((row, column)) or "General") == "General":
+                continue
             if (shown := formatted(number, code)) is not None:
                 self._rows[row][column] = shown
             else:
@@ -106,6 +132,9 @@ class _Sheet:
 
     def data_lines(self) -> list[Line]:
         """With no section titles. A cell that is merged downwards stands in each of its rows."""
+        heights = (min(bottom, len(self._rows)) - top for (top, _), (bottom, _) in self._merges)
+        if sum(max(own, 0) for own in heights) > 16 * sum(map(len, self._rows)):
+            raise InvalidArgumentError(f"{self._file} has merged cells that overlap; unmerge them")
         titles = self._title_rows()
         self.notes += skipped("merged titles", [self._line(row) for row in titles])
         for row in titles:
@@ -156,6 +185,8 @@ def _address(cell: Cell) -> str:
 
 
 def _text(value: object) -> str:
+    if value == "":
+        return ""
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, float):

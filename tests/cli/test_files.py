@@ -197,7 +197,7 @@ def test_an_ambiguous_file_names_the_flag_that_settles_it(
         ("f.json", "[1]", "item 1: each item must be"),
         ("f.jsonl.gz", gzip.compress(b'{"text": "a"}')[:-4], "not a whole gzip file"),
         ("f.xlsx", "text", "not a whole workbook"),
-        ("f.tsv", 'q\ta\nSign?\t"Shut\nPark?\tHere\nSize?\t27"\n', 'line 2: a " opens'),
+        ("f.tsv", 'q\ta\nFees?\t"These:\nSmall\t5\nLarge\t9"\n', 'line 2: a " opens'),
         ("f.tsv", 'q\ta\nPark?\tHere\n"Size?\t27"\n', 'line 3: a " opens'),
         ("f.tsv", 'q\n"Sign?\nPark?\nIs it 27"\n', 'line 2: a " opens'),
         (

@@ -28,7 +28,9 @@ _ROWS_SHOWN = 20  # of each kind of change
 
 @with_file_options
 def import_(
-    file: Annotated[Path, Argument(help="Excel, CSV, TSV, JSON, JSON Lines, lines, or a dump.")],
+    file: Annotated[
+        Path, Argument(help="Excel, CSV, JSON, YAML, Markdown, text or a dump; - is stdin.")
+    ],
     collection: CollectionOption,
     language: Annotated[
         str, Option(metavar="multilingual|en", help="For a new collection. [default: multilingual]")
