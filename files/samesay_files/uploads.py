@@ -74,4 +74,5 @@ def likely_columns(name: str, content: bytes, options: FileOptions, most_bytes: 
     if options.no_header or "no header" not in table.notes:  # JSON names its own
         return table.names[:_MOST_CHOICES]
     rows = (list(filter(None, row.values.values())) for row in table.rows[:_MOST_TITLE_ROWS])
-    return list(dict.fromkeys(max(rows, key=len)))[:_MOST_CHOICES]
+    fullest = max(rows, key=len)
+    return list(dict.fromkeys(fullest))[:_MOST_CHOICES]
