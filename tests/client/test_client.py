@@ -8,6 +8,7 @@ import pytest
 
 import samesay
 from samesay import limits
+from samesay.v1 import index_pb2
 
 
 def test_entries_come_back_as_they_were_given(make_collection):
@@ -78,6 +79,13 @@ def test_a_callers_mistake_is_named(faq, call, cause):
     with pytest.raises(samesay.InvalidArgumentError) as failure:
         call(faq)
     assert cause in str(failure.value)
+
+
+def test_a_list_from_a_server_that_ignores_filters_is_not_taken_for_a_filtered_one(faq):
+    steps = faq._entries(where={"team": "cards"})
+    next(steps)
+    with pytest.raises(samesay.FailedPreconditionError, match="too old"):
+        steps.send(index_pb2.ListEntriesResponse(entries=[{"id": "any"}]))
 
 
 def test_a_silent_server_meets_the_deadline_and_an_absent_one_is_unavailable():

@@ -54,9 +54,7 @@ class CollectionOperations:
         """The number of entries, or of those that `entries` gives for a filter or a search."""
         if not (criteria := _criteria(where, search)):
             return (yield from self._info()).entry_count
-        response = yield index_pb2.ListEntriesRequest(collection=self.name, page_size=1, **criteria)
-        notes.log_note(self.name, response.note)
-        return int(response.total_size)
+        return (yield from self._page(criteria, 1)).total_size
 
     def _update(
         self,
@@ -147,13 +145,21 @@ class CollectionOperations:
         size = _SELECTED_PER_READ if criteria else _ENTRIES_PER_READ
         size = limit if limit and 0 < limit < size else size
         while True:
-            response = yield index_pb2.ListEntriesRequest(
-                collection=self.name, page_size=size, page_token=token, **criteria
-            )
-            notes.log_note(self.name, response.note)
+            response = yield from self._page(criteria, size, token)
             entries += [wire.read(Entry, entry) for entry in response.entries]
             if not (token := response.next_page_token) or (limit and len(entries) >= limit):
                 return entries[:limit]
+
+    def _page(
+        self, criteria: dict[str, Any], size: int, token: str = ""
+    ) -> Steps[index_pb2.ListEntriesResponse]:
+        response: index_pb2.ListEntriesResponse = yield index_pb2.ListEntriesRequest(
+            collection=self.name, page_size=size, page_token=token, **criteria
+        )
+        if criteria and response.entries and not response.total_size:  # it ignored those fields
+            raise FailedPreconditionError("the server is too old to filter or search; upgrade it")
+        notes.log_note(self.name, response.note)
+        return response
 
     def _delete(
         self,
