@@ -12,6 +12,7 @@ from samesay_cli.commands.dump import dump
 from samesay_cli.commands.duplicates import duplicates
 from samesay_cli.commands.evaluate import evaluate
 from samesay_cli.commands.export import export
+from samesay_cli.commands.feedback import feedback
 from samesay_cli.commands.import_ import import_
 from samesay_cli.commands.load_test import load_test
 from samesay_cli.commands.match import match
@@ -19,9 +20,11 @@ from samesay_cli.commands.serve import serve
 from samesay_cli.commands.similarity import similarity
 from samesay_cli.commands.train import train
 from samesay_cli.commands.tune import tune
+from samesay_cli.commands.unanswered import unanswered, usage
 from samesay_files.showing import plain
 
 _USING = serve, import_, match, similarity, duplicates, evaluate
+_IMPROVING = unanswered, feedback, usage
 _MANAGING = tune, configure, dump, export, load_test
 _STATUSES = {
     "INVALID_ARGUMENT": 2,
@@ -39,7 +42,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (*_USING, *_MANAGING):
+for command in (*_USING, *_IMPROVING, *_MANAGING):
     app.command(command.__name__.rstrip("_").replace("_", "-"))(command)
 app.add_typer(collections, name="collections")
 app.add_typer(train, name="train")

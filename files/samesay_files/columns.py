@@ -20,7 +20,10 @@ _LISTED = {
     "answer": "answer answers a response completion reply answertext solution 答案 回答 回复 回覆 "
     "答 答复 答覆 解答 标准答案 標準答案",
     "metadata": "metadata",
-    "relevant": "relevant expected entry label intent relevantids id 标签 標籤 编号 編號",
+    "relevant": "relevant right expected entry label intent relevantids id 正确 正確 标签 標籤 "
+    "编号 編號",
+    "wrong": "wrong 错误 錯誤",
+    "none": "none",
     "text_a": "texta text1 question1 sentence1 q1 a 问题1 問題1 句子1 文本1",
     "text_b": "textb text2 question2 sentence2 q2 b 问题2 問題2 句子2 文本2",
     "label": "label isduplicate duplicate score same 标签 標籤",

@@ -50,6 +50,11 @@ def _inert(value: str | float) -> str | float:
     return f"'{value}" if is_formula else value
 
 
+def as_typed(cell: str) -> str:
+    """Without the quote that kept it from being a formula."""
+    return cell[1:] if _inert(cell[1:]) == cell else cell
+
+
 def _write_excel(file: Path, header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> None:
     from xlsxwriter import Workbook
 

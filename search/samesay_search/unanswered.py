@@ -24,7 +24,7 @@ from samesay_search.query_log import LogPart, logged_queries
 from samesay_search.records import Weights
 
 MOST_TEXTS = 10_000
-_SAME_GROUP = 0.72  # a standard cosine; a typical rewording has 0.8
+_SAME_GROUP = 0.8  # the standard cosine of a typical rewording
 _HITS, _EXAMPLES = 3, 5
 _TEXTS_PER_STEP = 256
 

@@ -29,13 +29,23 @@ def check_collection(client):
 @pytest.mark.parametrize("folder", sorted(HERE.glob("data-*")), ids=lambda path: path.name)
 def test_a_stored_data_folder_opens_whole(tmp_path, folder):
     with samesay_server.open(shutil.copytree(folder, tmp_path / "data"), models=MODELS) as client:
+        if folder.name >= "data-0004":
+            check_feedback(client.collection("faq"))
         check_collection(client)
+
+
+def check_feedback(faq):
+    labels = [(own.text, own.verdict, own.entry_id) for own in faq.list_feedback()]
+    assert labels == [("lost it", "right", "007"), ("hello", "none", "")]
+    assert (faq.match("lost it").hits[0].score, faq.info().log_queries) == (1, True)
 
 
 def test_a_stored_dump_and_bundles_still_work(tmp_path):
     with samesay_server.open(tmp_path, models=MODELS) as client:  # which checks each one's probes
         run_command("import", HERE / "dump-1.jsonl", "--collection=faq", "--data", tmp_path)
         check_collection(client)
+        run_command("import", HERE / "dump-2.jsonl", "--collection=second", "--data", tmp_path)
+        check_feedback(client.collection("second"))
         assert 0 < client.similarity([("a", "b")], "relstm")[0] < 1
 
 

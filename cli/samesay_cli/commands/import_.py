@@ -82,6 +82,8 @@ def import_(
                 faq.delete(old.id for old in changes.deleted)
             if restored:
                 faq.set_tuning(restored.tuning)
+                if restored.feedback:
+                    faq.add_feedback(restored.feedback)
             report["count"] = faq.count()
     if restored:
         print_notes(joined_groups(restored.settings.get("synonyms", [])))
@@ -155,7 +157,13 @@ def _other_settings(faq: samesay.Collection, dump: Dump) -> list[str]:
     """The names of those in which the dump differs."""
     info = faq.info()
     names = [name for name, value in dump.settings.items() if getattr(info, name) != value]
+    if dump.feedback and not _labels(dump.feedback) <= _labels(faq.list_feedback()):
+        names.append("feedback")
     return names + ["tuning"] * (faq.get_tuning() != dump.tuning)
+
+
+def _labels(feedback: list[samesay.Feedback]) -> set[tuple[str, ...]]:
+    return {(label.text, label.verdict, label.entry_id) for label in feedback}
 
 
 def _prepared(

@@ -29,6 +29,7 @@ from samesay_cli.output import (
 from samesay_export.errors import ExportError
 from samesay_files.labelled import read_pairs, read_queries
 from samesay_files.options import DETECT, FileOptions
+from samesay_files.showing import print_notes
 from samesay_files.text import read_text
 
 if TYPE_CHECKING:
@@ -90,6 +91,19 @@ def relstm(
     _show(report, as_json, f"Serve it with --model relstm={out}")
 
 
+def _from_feedback(faq: samesay.Collection) -> list[samesay.LabelledQuery]:
+    labels = []
+    try:
+        labels = faq.list_feedback() if faq.info().feedback_count else []
+    except samesay.PermissionDeniedError:
+        print_notes(["Training without the collection's feedback, which needs a write key."])
+    return [
+        samesay.LabelledQuery(label.text, [label.entry_id] if label.entry_id else [])
+        for label in labels
+        if label.verdict != "wrong"
+    ]
+
+
 def _fine_tuning(kind: Literal["pair", "encoder"]) -> Callable[..., None]:
     @with_file_options
     def command(
@@ -122,7 +136,8 @@ def _fine_tuning(kind: Literal["pair", "encoder"]) -> Callable[..., None]:
             read_pairs(pairs, reading) if pairs else [],
         )
         with _training("torch", "transformers"), connect(server, data) as client:
-            language = client.collection(collection).info().language
+            faq = client.collection(collection)
+            language, labelled = faq.info().language, [*_from_feedback(faq), *labelled]
             from samesay_training.finetuning.recipe import FineTuning, fine_tune
 
             base = base or ROLES["bert" if kind == "pair" else ENCODER_ROLES[language]].source

@@ -23,7 +23,7 @@ def tune(
     data: DataOption = None,
     reading: FileOptions = DETECT,
 ) -> None:
-    """Fit `auto` to a collection's variants, and to labelled queries if any are given."""
+    """Fit `auto` to a collection's variants and feedback, and to any labelled queries."""
     labelled = read_queries(queries, reading) if queries else []
     with connect(server, data) as client:
         report = client.collection(collection).tune(labelled)

@@ -13,7 +13,7 @@ from samesay_search.index.view import View
 from samesay_search.matching.defaults import defaults
 from samesay_search.records import Tuning, Weights
 from samesay_search.tuning import fitting
-from samesay_search.tuning.examples import FOLDS, Example, are_enough
+from samesay_search.tuning.examples import FOLDS, Example, are_enough, typical
 from samesay_search.tuning.fitting import Observation, Trial
 from samesay_search.tuning.folds import Folds
 
@@ -53,15 +53,23 @@ def fit_auto(folds: Folds) -> Fit:
     for fold in range(FOLDS):
         fusion = fitting.fit_fusion(_without(trials, fold), prior, _FUSION_L2)
         seen += [(e, Observation.of(t, t.ranked(fusion))) for e, t in trials if e.fold == fold]
+    can_calibrate = are_enough([example for example, _ in typical(seen)])
+
+    def calibrated(observations: list[Observation]) -> Calibration:
+        if not can_calibrate:
+            return start
+        return fitting.fit_calibration(observations, start, _CALIBRATION_L2)
+
     held_out: HeldOut = []
     for fold in range(FOLDS):
-        calibration = fitting.fit_calibration(_without(seen, fold), start, _CALIBRATION_L2)
+        calibration = calibrated(_without(typical(seen), fold))
         held_out += [(e, o, calibration.chances(o.evidence)[0]) for e, o in seen if e.fold == fold]
 
-    calibration = fitting.fit_calibration([o for _, o in seen], start, _CALIBRATION_L2)
+    calibration = calibrated([o for _, o in typical(seen)])
+    thresholds = _thresholds(typical(held_out), start) if can_calibrate else start.thresholds
     weights = Weights(
         fusion=fitting.fit_fusion([trial for _, trial in trials], prior, _FUSION_L2),
-        calibration=calibration.model_copy(update={"thresholds": _thresholds(held_out, start)}),
+        calibration=calibration.model_copy(update={"thresholds": thresholds}),
         whitening=whitening,
         is_standardised=True,
     )
@@ -74,8 +82,7 @@ def _without[T](items: list[tuple[Example, T]], fold: int) -> list[T]:
 
 def _thresholds(held_out: HeldOut, shipped: Calibration) -> list[Threshold]:
     from_queries = [(seen, score) for example, seen, score in held_out if example.row is None]
-    has_answers = are_enough([example for example, _, _ in held_out if example.row is None])
-    if len(from_queries) >= _ENOUGH_QUERIES and has_answers:
+    if len(from_queries) >= _ENOUGH_QUERIES:
         return fitting.fit_thresholds([from_queries], shipped.density)
     scored = [(seen, score) for _, seen, score in held_out]
     return fitting.fit_no_lower(scored, shipped.density, shipped.thresholds)

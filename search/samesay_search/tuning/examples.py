@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,7 @@ class Example:
     digest: int  # of its text
     row: int | None = None  # a variant's own row, which is hidden while it is the query
     label: str = ""  # a query's relevant ids
+    is_feedback: bool = False
 
     @property
     def labelled_digest(self) -> int:
@@ -37,19 +39,22 @@ class Example:
 def examples_of(
     view: View, queries: Sequence[LabelledQuery], learned: Collection[int]
 ) -> list[Example]:
-    """Without those that the encoder has `learned`, which would seem far easier than they are.
-
-    Feedback is among them: a right label as a variant, and a "none" label as a query.
-    """
+    """Without those that the encoder has `learned`, which would seem far easier than they are."""
     random = np.random.default_rng(0)
-    negatives = map(view.negatives.label, range(view.negatives.labels.size))
-    queries = [*queries, *(LabelledQuery(text, []) for text, wrong in negatives if not wrong)]
     examples = []
     for every in (_from_queries(view, queries), _from_variants(view)):
         kind = [example for example in every if example.digest not in learned]
         chosen = random.permutation(len(kind))[:_MOST_OF_A_KIND]
         examples += [kind[number] for number in np.sort(chosen)]
     return examples
+
+
+def typical[T: tuple[Any, ...]](items: Sequence[T]) -> list[T]:
+    """Those whose example, which comes first, may calibrate scores.
+
+    Feedback is on the queries that were missed, so it would make every score too cautious.
+    """
+    return [item for item in items if not item[0].is_feedback]
 
 
 def are_enough(examples: Sequence[Example]) -> bool:
@@ -82,8 +87,9 @@ def _from_queries(view: View, queries: Sequence[LabelledQuery]) -> list[Example]
 
 
 def _from_variants(view: View) -> list[Example]:
-    """Consecutive rows go to different folds, so an entry always keeps a phrasing."""
-    has_siblings = (np.diff(view.starts) > 1)[view.slots]
+    """And from right labels. Consecutive rows go to different folds, so an entry keeps a row."""
+    wordings = np.bincount(view.slots[~view.is_label], minlength=len(view.keys))
+    has_siblings = (wordings > 1)[view.slots] | view.is_label
     return [
         Example(
             view.phrasings[row],
@@ -91,6 +97,7 @@ def _from_variants(view: View) -> list[Example]:
             row % FOLDS,
             digest_of(view.wording(row)),
             row,
+            is_feedback=view.is_label.item(row),
         )
         for row in np.flatnonzero(view.live & has_siblings).tolist()
         if np.count_nonzero(view.live[view.rows_with_text(view.phrasings[row].text)])

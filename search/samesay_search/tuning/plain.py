@@ -6,7 +6,7 @@ from samesay_search.matching.methods import Method
 from samesay_search.matching.query import Models, Query, Search
 from samesay_search.records import Weights
 from samesay_search.tuning import fitting
-from samesay_search.tuning.examples import FOLDS
+from samesay_search.tuning.examples import FOLDS, typical
 from samesay_search.tuning.fitting import Observation, Trial
 from samesay_search.tuning.folds import Folds
 
@@ -19,6 +19,7 @@ def calibrated(method: Method, folds: Folds, models: Models) -> Weights:
     view, shipped, trials = folds.view, defaults()[method.name], []
     for fold in range(FOLDS):
         for allowed, runs in folds.runs(fold, _MOST_PER_FOLD):
+            runs = typical(runs)
             queries = [Query(Search(view, allowed, shipped), run.example.phrasing) for run in runs]
             find_candidates(method, models, queries)
             trials += [
