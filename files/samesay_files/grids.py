@@ -84,7 +84,8 @@ def _are_rows_of_questions(unquoted: Sequence[Line], quoted: Sequence[Line]) -> 
     kept = {line.place for line in quoted}
     swallowed = [line.cells for line in unquoted if line.place not in kept]
     do_ask = bool(swallowed) and all(any(map(asks, cells)) for cells in swallowed)
-    return do_ask and _evenness(unquoted) == 1
+    is_quoting_meant = any(re.fullmatch('".*"', cell) for line in unquoted for cell in line.cells)
+    return do_ask and not is_quoting_meant and _evenness(unquoted) == 1
 
 
 def _split(

@@ -3,6 +3,7 @@
 import gzip
 import io
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 from samesay import InvalidArgumentError
@@ -56,17 +57,7 @@ def check_cells(file: Path, cells: int, filled: int, most_bytes: int) -> None:
 
 def decoded(file: Path, content: bytes, encoding: str = "") -> tuple[str, str]:
     """The text, with "\\n" for every line end, and the encoding that it was in."""
-    from charset_normalizer import from_bytes
-
-    if not encoding:
-        found = from_bytes(
-            content, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False
-        )
-        if not found:
-            raise InvalidArgumentError(f"{file} is not text in a usual encoding; give --encoding")
-        encoding = min(
-            found, key=lambda match: match.encoding != "utf_8" or b"\0" in content
-        ).encoding
+    encoding = encoding or _encoding_of(file, content)
     try:
         text = content.decode(encoding)
     except LookupError:
@@ -77,6 +68,20 @@ def decoded(file: Path, content: bytes, encoding: str = "") -> tuple[str, str]:
             f"{file}, line {line}: not {encoding}; give another --encoding"
         ) from None
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), encoding
+
+
+def _encoding_of(file: Path, content: bytes) -> str:
+    # The detector takes UTF-8 that holds a terminal's codes for UTF-16.
+    if b"\0" not in content:
+        with suppress(UnicodeDecodeError):
+            content.decode()
+            return "utf_8"
+    from charset_normalizer import from_bytes
+
+    found = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
+    if not (best := found.best()):
+        raise InvalidArgumentError(f"{file} is not text in a usual encoding; give --encoding")
+    return best.encoding
 
 
 def read_text(file: Path, encoding: str = "") -> str:

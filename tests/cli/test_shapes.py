@@ -97,6 +97,8 @@ IN_CATEGORIES = [
 PLAIN = [
     ("f.json", {"title": "Our FAQ", "questions": [FIRST, SECOND], "links": [{"title": "Home"}]}),
     ("f.json", {"hours": FIRST, "parking": SECOND}),
+    ("f.json", {"questions": [OPEN, PARK], "answers": [NINE, BEHIND]}),
+    ("f.md", f"##\xa0{OPEN}\n{NINE}\n##\u3000{PARK}\n{BEHIND}"),
     ("f.json", {OPEN: {"answer": NINE}, PARK: [BEHIND]}),
     ("f.json", [{OPEN: NINE}, {PARK: BEHIND}]),
     ("f.json", [FIRST | {"related": [SECOND]}, SECOND]),
@@ -323,6 +325,21 @@ def test_an_answer_keeps_its_lines_code_and_subheadings():
     assert read("f.txt", f"Q: Which\ncolour?\nA: {answer}\n") == [("Which\ncolour?", [], answer)]
 
 
+def test_a_question_keeps_other_objects_as_metadata():
+    links = [{"label": "Need help?"}, SECOND]
+    [entry] = source("f.json", [{"text": OPEN, "links": links}]).entries
+    assert (entry.text, entry.metadata) == (OPEN, {"links": links})
+
+
+def test_terminal_codes_do_not_change_how_a_file_is_decoded():
+    answer = "\x1b[32mAt nine.\x1b[0m"
+    assert read("f.txt", f"Q: {OPEN}\nA: {answer}\n\nQ: {PARK}\nA: {BEHIND}")[0] == (
+        OPEN,
+        [],
+        answer,
+    )
+
+
 def test_headings_need_no_question_mark():
     assert read("f.md", "# 帮助\n## 如何退款\n联系客服。\n## 发票抬头\n可以修改。") == [
         ("如何退款", [], "联系客服。"),
@@ -348,6 +365,15 @@ def test_stray_quotes_among_full_rows_of_questions_are_text():
         ("f.yml", "- q: Why?\n  a: So\n  q: Who?\n", "line 3: the key 'q' comes twice"),
         ("f.yml", "- q: Why?\n  a: See: this\n", "line 2: not YAML"),
         ("f.yml", "- q: Why?\n  a: !include a.txt\n", "line 2: the tag"),
+        ("f.json", {"questions": [OPEN, HOURS, PARK], "answers": [NINE, BEHIND]}, "several lists"),
+        (
+            "f.json",
+            [{"topic": "a", "questions": [OPEN, PARK], "answers": [NINE, BEHIND]}],
+            "may pair",
+        ),
+        ("f.json", {"input": "", "output": NINE}, "is blank"),
+        ("f.tsv", '"q"\t"a"\n"Sign?"\t"Shut\nPark?\tHere"\n', "--quoting"),
+        ("f.md", "# Tool\n## Use\nRun.\n### When it stops\nWait.\n## Help\nAsk.", "don't seem"),
         ("f.json", {"hours": [OPEN, HOURS], "cars": [PARK]}, "several lists"),
         ("f.json", [{"title": "Visit", "items": [FIRST]}, {"title": "Cars"}], "item 2 is among"),
         ("f.json", [{"title": "Visit", "items": [FIRST, {"answer": "a"}]}], "item 2 of 'Visit'"),

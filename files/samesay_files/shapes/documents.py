@@ -20,6 +20,7 @@ _ERROR_KEYS = frozenset(
 # Names of a question that a category, a link or a button may have too.
 _VAGUE = frozenset({"title", "text", "faq", "标题", "標題", "文本"})
 _TITLES = "category title name section topic group label text 分类 分類 类别 類別 标题 標題 名称"
+_CATEGORIES = frozenset({"category", "section", "topic", "分类", "分類", "类别", "類別"})
 _CONTENTS = "content", "body", "内容", "內容"
 _HOLDER = re.compile(
     r"items|questions|faqs?|qas?|entries|children|list|articles|[问問][题題](列表)?"
@@ -66,8 +67,12 @@ class _Finder:
     def read_whole(self, place: str, whole: dict[str, Any]) -> None:
         if self._is_group(whole):
             self._read_group(whole, [])
-        elif self._has_answered_wordings(whole) or any(
-            isinstance(value, str) and (self._fields_named(key) or self._role(key) == "question")
+        elif lists := self._side_by_side(whole):
+            rows = [dict(zip(lists, own, strict=True)) for own in zip(*lists.values(), strict=True)]
+            self.read_list(rows)
+        elif any(
+            isinstance(value, str)
+            and (self._fields_named(key) or self._role(key) in ("question", "answer"))
             for key, value in whole.items()
         ):
             self.read_items([(place, whole)], [])
@@ -85,6 +90,7 @@ class _Finder:
     def read_items(self, items: list[tuple[str, Any]], titles: list[str]) -> None:
         groups = [isinstance(item, dict) and self._is_group(item) for _, item in items]
         has_groups = any(groups)
+        self._check_not_paired(items)
         for (place, item), is_group in zip(items, groups, strict=True):
             if is_group:
                 self._read_group(item, titles + _title(item))
@@ -102,10 +108,25 @@ class _Finder:
             elif not any(value in ([], {}) for value in item.values()):  # an empty category
                 raise InvalidArgumentError(f"{place} is among categories, but holds no questions")
 
+    def _check_not_paired(self, items: list[tuple[str, Any]]) -> None:
+        """Categories with a list of questions and one of answers look like entries with several."""
+        paired = (
+            isinstance(item, dict)
+            and not _CATEGORIES.isdisjoint(map(folded, item))
+            and self._roles(item).isdisjoint(("id", "intent"))
+            and any(len(own) > 1 for own in self._side_by_side(item).values())
+            for _, item in items
+        )
+        if items and all(paired):
+            raise InvalidArgumentError(
+                f"{items[0][0]} may pair each question with an answer, or be one entry; make an "
+                'object of each pair, or else give each entry an "id"'
+            )
+
     def _check_no_category(self, place: str, item: dict[str, Any]) -> None:
         """Whose title would pass for a question, since its items have names that we don't know."""
         for key, value in item.items():
-            if isinstance(value, list) and value and not self._is_text_given:
+            if isinstance(value, list) and value and not (self._is_text_given or "text" in item):
                 texts = (text for own in value if isinstance(own, dict) for text in own.values())
                 if _HOLDER.fullmatch(folded(key)) or any(asks(str(text)) for text in texts):
                     raise InvalidArgumentError(
@@ -181,7 +202,9 @@ class _Finder:
         if "answer" in roles and roles & {"question", "vague"}:
             return False
         is_asked = any(
-            isinstance(own, str) and own and self._role(key) == "question"
+            isinstance(own, str)
+            and own
+            and (self._role(key) == "question" or (key == "text" and asks(own)))
             for key, own in value.items()
         )
         return not is_asked and any(self._is_part(value, key) for key in value)
@@ -209,8 +232,11 @@ class _Finder:
         title = value.get("title") or value.get("标题")
         return bool(roles & {"answer", "intent"}) or (isinstance(title, str) and may_ask(title))
 
-    def _has_answered_wordings(self, value: dict[str, Any]) -> bool:
-        return self._roles(value) >= {"question", "answer"}
+    def _side_by_side(self, value: dict[str, Any]) -> dict[str, list[Any]]:
+        """Its lists, if they are of questions and of answers, and are all as long."""
+        lists = {key: own for key, own in value.items() if isinstance(own, list)}
+        are_even = len(set(map(len, lists.values()))) == 1
+        return lists if are_even and self._roles(lists) >= {"question", "answer"} else {}
 
     def _maps_questions(self, value: dict[str, Any]) -> bool:
         return _mostly(map(asks, value))

@@ -21,7 +21,8 @@ from samesay_files.shapes.marked_lines import (
 from samesay_files.shapes.rows import Row, Rows, asks, category_of, may_ask
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n[\w-]+:.*?\n---[ \t]*(?=\n)", re.DOTALL)
-_UNSPACED = re.compile(r"^(#{2,6})(?=[^#\s])", re.MULTILINE)  # which many editors show as headings
+# Many editors show a heading that has no space after its marks, or another kind of space.
+_UNSPACED = re.compile(r"^(#{2,6}(?=[^# \t\n])|#(?=[\xa0\u3000]))", re.MULTILINE)
 _BOLD_LINE = re.compile(r"(?:\d{1,4}[.、] ?)?(\*\*|__)[^*_].*[?？] ?\1")
 _SUMMARY = re.compile(r"(?:<details[^<>]*>\s*)?<summary[^<>]*>(.*)</summary>")
 _DETAILS_TAG = re.compile(r"\s*</?details[^<>]*>\s*")
@@ -168,7 +169,9 @@ class _Page:
     def read(self) -> Rows:
         self._read_under(self._root, [])
         asking = sum(own.asks or may_ask(own.text) for own in self._taken)
-        if not self._taken or (2 * asking < len(self._taken) and not self._is_faq):
+        has_faq = any(_FAQ_TITLE.fullmatch(own.text) for own in self._root.below())
+        sections = len(self._taken) + (0 if has_faq else len(self._skipped))
+        if not self._taken or (2 * asking < sections and not self._is_faq):
             raise InvalidArgumentError(
                 f"{self._file}: its headings don't seem to be questions; give each question a "
                 'heading that ends in "?", or start questions and answers with "Q:" and "A:"'

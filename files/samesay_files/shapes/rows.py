@@ -52,4 +52,8 @@ def may_ask(text: str) -> bool:
 
 def category_of(titles: Sequence[str]) -> dict[str, str]:
     """The column for the titles that stand over a question, the outermost first."""
-    return {CATEGORY: " / ".join(own[:_CATEGORY_CHARACTERS] for own in titles)} if titles else {}
+    return (
+        {CATEGORY: " / ".join(own.strip()[:_CATEGORY_CHARACTERS] for own in titles)}
+        if titles
+        else {}
+    )
