@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ _TABLE, _OFFICE, _TEXT = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("table", "office", "text")
 )
 _CALC = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}"
+_PREFIXES = re.compile(rb"""xmlns:(table|text)\s*=\s*["']([^"']*)""")
 _NUMBERS = "float", "percentage", "currency"
 
 
@@ -37,9 +39,9 @@ class Details:
 
 def details(content: bytes, sheet_name: str) -> Details:
     root = ElementTree.fromstring(zipfile.ZipFile(io.BytesIO(content)).read("content.xml"))
-    sheet = next(
-        own for own in root.iter(f"{_TABLE}table") if own.get(f"{_TABLE}name") == sheet_name
-    )
+    sheets = (own for own in root.iter(f"{_TABLE}table") if own.get(f"{_TABLE}name") == sheet_name)
+    if (sheet := next(sheets, None)) is None:
+        raise ValueError("a sheet is missing")
     found = Details()
     for element, rows, columns in _cells(sheet):
         found.add(element, rows, columns)
@@ -59,6 +61,11 @@ def extents(content_xml: bytes) -> Iterator[Iterator[tuple[int, int, int]]]:
                 count = (rows.stop - rows.start) * (columns.stop - columns.start)
                 yield rows.stop, columns.stop, length * count
 
+    # calamine goes by prefixes, so it would load cells that are not measured here.
+    if any(
+        f"{{{own[2].decode()}}}" not in (_TABLE, _TEXT) for own in _PREFIXES.finditer(content_xml)
+    ):
+        raise ValueError("its namespaces are not OpenDocument's")
     return map(of, ElementTree.fromstring(content_xml).iter(f"{_TABLE}table"))
 
 

@@ -1,16 +1,16 @@
-"""Reads any of a user's files as rows, and chooses the column for each field."""
+"""Reads any of a user's files as rows, with a column for each field."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from samesay import InvalidArgumentError
-from samesay.checks import quote
 from samesay_files import exact_cells, grids, headers, workbooks
-from samesay_files.columns import FIELDS, as_written_by_match, fields_named, folded, likeliness
+from samesay_files.choosing import ColumnChooser
+from samesay_files.choosing import Layout as Layout
 from samesay_files.json_rows import json_values
 from samesay_files.options import FileOptions
 from samesay_files.shapes import lists, marked_lines, records
@@ -39,14 +39,6 @@ _JSON_START = re.compile(
 # A code fence that came along from a chat or a page.
 _WRAPPING = re.compile(r"\A```\w*(?=\n)|\n```\n*\Z")
 _END_MARK = "\x1a"  # of old Windows programs
-
-
-class Layout(NamedTuple):
-    """What one kind of file holds."""
-
-    fields: tuple[str, ...]  # the first is always needed
-    needed: int  # how many of the first fields are
-    unnamed: tuple[str, ...]  # the columns of a table with no header
 
 
 @dataclass
@@ -141,19 +133,11 @@ class _Reader:
         self._file, self._layout, self._options = file, layout, options
         self._required, self._most_bytes = layout.fields[0], most_bytes
         self._is_of_entries = "variants" in layout.fields
-        self._given: dict[str, list[str]] = {}
-        for choice in options.column or ():
-            name, is_pair, column = choice.partition("=")
-            if not is_pair:
-                raise InvalidArgumentError(f"--column {quote(choice)} must be FIELD=NAME")
-            if name not in layout.fields and name not in FIELDS:
-                raise InvalidArgumentError(f"--column: the fields are {', '.join(layout.fields)}")
-            if name in layout.fields:  # or else it is for another file of the same command
-                self._given.setdefault(name, []).extend(filter(None, [column]))
+        self._chooser = ColumnChooser(file, layout, options.column or ())
         self.table = Table(file)
 
     def score(self, lines: Sequence[grids.Line]) -> int:
-        return headers.best_header(lines, self._named, self._required)[0]
+        return headers.best_header(lines, self._chooser.named, self._required)[0]
 
     def read_text(self, whole: str, suffix: str) -> None:
         text = _WRAPPING.sub("", whole)
@@ -214,8 +198,10 @@ class _Reader:
             self._read_rows(marked_lines.marked_rows(self._file, text))
 
     def _read_document(self, values: list[tuple[str, Any]], is_yaml: bool) -> None:
-        is_text_given = self._required in self._given
-        found = document_rows(self._file, values, self._fields_named, is_yaml, is_text_given)
+        is_text_given = self._required in self._chooser.given
+        found = document_rows(
+            self._file, values, self._chooser.fields_named, is_yaml, is_text_given
+        )
         records.read_objects(found, is_text_given)
         self._read_rows(found)
 
@@ -227,19 +213,19 @@ class _Reader:
         self._choose(records.names_in(found.rows), {}, found.known_as)
 
     def _read_lines(self, lines: list[grids.Line]) -> None:
-        score, start = headers.best_header(lines, self._named, self._required)
+        score, start = headers.best_header(lines, self._chooser.named, self._required)
         header, guessed = lines[start].cells if score else [], {}
         if self._options.no_header or not lines:
             header, start = [], 0
         elif not score:
             start = headers.title_lines(lines)
-            if not any(own.isdigit() for own in self._given.get(self._required, ())):
-                self._check_given(lines[start].cells)
-            headers.check_is_data(lines[start], self._named, self._required)
+            if not any(own.isdigit() for own in self._chooser.given.get(self._required, ())):
+                self._chooser.check_given(lines[start].cells)
+            headers.check_is_data(lines[start], self._chooser.named, self._required)
         body = lines[start:]
         if header:
             body, more = headers.without_more_headers(
-                body[0], body[1:], self._named, self._required
+                body[0], body[1:], self._chooser.named, self._required
             )
             self.table.notes += grids.skipped("more header rows", more)
         for line in body if header else ():
@@ -258,7 +244,7 @@ class _Reader:
             self.table.notes.append(f"{start} title line{'s' * (start > 1)} skipped")
         if not header:
             self.table.notes.append("no header")
-            if self._required not in self._given:
+            if self._required not in self._chooser.given:
                 places = headers.by_position(
                     body, self._layout.unnamed, "id" in self._layout.fields
                 )
@@ -298,7 +284,11 @@ class _Reader:
     def _split_questions(self) -> None:
         table = self.table
         column = table.columns["text"][0]
-        if "variants" in table.columns or "variants" in self._given or column in table.exact:
+        if (
+            "variants" in table.columns
+            or "variants" in self._chooser.given
+            or column in table.exact
+        ):
             return
         if count := lists.split_questions(table.rows, column):
             table.notes.append(f"cells with several questions: {count:,}")
@@ -313,87 +303,9 @@ class _Reader:
             else:
                 del values[column]  # since here "" and null are values
 
-    def _named(self, cells: Sequence[str]) -> set[str]:
-        return {name for cell in cells if cell for name in self._fields_named(cell)}
-
-    def _fields_named(self, cell: str) -> set[str]:
-        given = {name for name, own in self._given.items() if folded(cell) in map(folded, own)}
-        return given | fields_named(cell).intersection(self._layout.fields)
-
-    def _check_given(self, names: Sequence[str]) -> None:
-        for own in self._given.get(self._required, ()):
-            self._column(own, names)
-
-    def _column(self, wanted: str, names: Sequence[str]) -> str:
-        found = [name for name in names if name == wanted] or [
-            n for n in names if folded(n) == folded(wanted)
-        ]
-        if not found and wanted.isdecimal() and 0 < int(wanted) <= len(names):
-            return names[int(wanted) - 1]
-        if not found:
-            raise InvalidArgumentError(
-                f"{self._file} has no column {quote(wanted)}; {_listed(names)}"
-            )
-        return found[0]
-
     def _choose(
         self, names: list[str], guessed: dict[str, list[str]], unusual: dict[str, str]
     ) -> None:
-        table = self.table
-        if not table.rows:
-            return
-        table.names = names
-        of_query = as_written_by_match(names)
-        known_as = of_query or {name: unusual.get(name, name) for name in names}
-        given = {
-            name: [self._column(own, names) for own in wanted]
-            for name, wanted in self._given.items()
-        }
-        taken = {column for own in given.values() for column in own}
-
-        def is_mostly_empty(column: str) -> bool:
-            return 2 * sum(row.values.get(column) in (None, "") for row in table.rows) > len(
-                table.rows
-            )
-
-        for number, name in enumerate(self._layout.fields):
-            ranks = {own: likeliness(known_as[own], name) for own in known_as}
-            usual = [own for own in ranks if ranks[own] is not None and own not in taken]
-            if len(usual) > 1 and name != "variants":
-                # An empty `relevant` is a label too: nothing should match.
-                usual.sort(
-                    key=lambda own: (name != "relevant" and is_mostly_empty(own), ranks[own])
-                )
-                self._check_unrivalled(name, usual)
-            chosen = given.get(
-                name, usual or [own for own in guessed.get(name, ()) if own not in taken]
-            )
-            if chosen:
-                table.columns[name] = chosen
-                taken.update(chosen)
-            elif number < self._layout.needed and of_query:
-                raise InvalidArgumentError(
-                    f"{self._file} was written by match, so its id is only what was found. Add a "
-                    f"column named {name}, or if you have corrected it, give --column {name}=NAME"
-                )
-            elif number < self._layout.needed:
-                raise InvalidArgumentError(
-                    f"{self._file} has no column for {name}; {_listed(names)}. "
-                    f"Give --column {name}=NAME"
-                )
-
-    def _check_unrivalled(self, name: str, usual: list[str]) -> None:
-        first, second = usual[:2]
-        if (
-            name not in self._given
-            and folded(first) == folded(second)
-            and any(row.values.get(first) and row.values.get(second) for row in self.table.rows)
-        ):
-            raise InvalidArgumentError(
-                f"{self._file}: {quote(first)} and {quote(second)} could each be the {name}; "
-                f"give --column {name}=NAME"
-            )
-
-
-def _listed(names: Sequence[str]) -> str:
-    return f"its columns are {', '.join(map(quote, names[:12]))}"
+        if rows := self.table.rows:
+            self.table.names = names
+            self.table.columns = self._chooser.choose(rows, names, guessed, unusual)

@@ -12,6 +12,7 @@ from samesay import Entry, InvalidArgumentError
 from samesay.checks import check_text
 from samesay_files.importing import read_source
 from samesay_files.sheets import sheet_of
+from support.servers import run_command
 
 PIECES = [
     *" \n\r\t|\"'\\,;\x01\x1a\x85\xa0\u2028\ufeff\uffff=+-@01a问😀",
@@ -107,9 +108,10 @@ def test_what_excel_cannot_hold_is_refused_by_its_entry():
     assert read_back(entries, "csv") == entries
 
 
-def test_dump_writes_a_sheet_but_never_over_a_whole_dump(run, make_collection, tmp_path):
+def test_dump_writes_a_sheet_but_never_over_a_whole_dump(server, run, make_collection, tmp_path):
     target = "--collection", make_collection(*FAQ).name
-    run("dump", *target, "--out", "faq.xlsx")
+    done = run_command("dump", *target, "--out", tmp_path / "faq.xlsx", "--server", server.address)
+    assert "holds no settings, tuning or feedback" in done.stderr
     (report,) = run("import", "faq.xlsx", *target, "--sync")
     assert [report[key] for key in ("entries", "added", "changed", "deleted")] == [2, 0, 0, 0]
 
