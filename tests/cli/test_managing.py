@@ -56,7 +56,7 @@ def test_a_dump_restores_entries_settings_and_tuning_exactly(
     lines = (tmp_path / "all.jsonl").read_text().split("\n")
     for content, cause in (
         (lines[:-2], "40 of 41"),
-        ([lines[0].replace(": 1,", ": 2,", 1)], "newer"),
+        (['{"samesay_dump": 999}'], "newer"),
     ):
         (tmp_path / "cut.jsonl").write_text("\n".join(content))
         assert cause in run("import", "cut.jsonl", "--collection", f"{name}-cut", status=2)
