@@ -177,7 +177,7 @@ def test_unanswered_groups_are_settled_in_place_and_with_undo(visit, make_collec
     page.get_by_role("dialog").get_by_role("button", name=SEAT["text"]).click()
     expect(titles).to_have_text([dog])
     assert labels(page, faq) == [(joke, "NONE", ""), (leg, "RIGHT", "seat")]
-    press(groups.get_by_role("listitem").filter(has_text=FLIGHT["text"]), "This answers it")
+    press(groups.get_by_role("listitem").filter(has_text=FLIGHT["text"]), "Use this")
     expect(titles).to_have_count(0)
     undo(page)
     press(page, "Look again")

@@ -3,6 +3,7 @@ import { t } from "./words.js";
 
 const QUICK_SECONDS = 20;
 const LONG_SECONDS = {
+  CreateCollection: 600, // the first one may have to download its model
   FindUnanswered: 300,
   FindDuplicates: 900,
   PreviewSheet: 300,

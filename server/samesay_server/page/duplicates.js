@@ -51,7 +51,7 @@ function groupCard(faq, group, stored) {
     const merged = [kept, ...others];
     const mergeIds = others.map((own) => own.id);
     const ifMatch = Object.fromEntries(merged.map((own) => [own.id, own.etag]));
-    const request = { collection: faq.name, keepId: kept.id, mergeIds, answer: kept.answer, ifMatch };
+    const request = { collection: faq.name, keepId: kept.id, mergeIds, ifMatch };
     const restoreLabels = await rememberLabels(faq, (own) => ids.includes(own.entryId));
     const { entry } = await call("Index/MergeEntries", request).catch(async (failure) => {
       if (failure.code === "changed") await refresh();
@@ -73,8 +73,9 @@ function groupCard(faq, group, stored) {
     const side = (entry) => {
       const others = () => entries.filter((own) => own !== entry && !leftOut.has(own));
       const onchange = ({ target }) => (target.checked ? leftOut.delete(entry) : leftOut.add(entry));
+      const wouldLoseAnswers = !entry.answer && entries.some((own) => own.answer);
       return h("li", entryText(entry), faq.mayWrite && entries.length > 1 && h("div.actions",
-        button(t.keepThis, () => merge(entry, others())),
+        !wouldLoseAnswers && button(t.keepThis, () => merge(entry, others())),
         entries.length > 2 && checkbox(t.include, { checked: true, onchange })));
     };
     const skip = () => {
