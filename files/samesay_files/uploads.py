@@ -12,17 +12,31 @@ from python_calamine import CalamineError, CalamineWorkbook
 from samesay import InvalidArgumentError
 from samesay_files import workbooks
 from samesay_files.entries import LAYOUT
-from samesay_files.importing import Source
+from samesay_files.importing import Source, read_source
 from samesay_files.options import FileOptions
 from samesay_files.showing import plain
 from samesay_files.tables import parse_table
 from samesay_files.text import unpacked
 
-_OPTION = re.compile(r"--(column|sheet|encoding|separator|quoting|no-header|skip-blank)\b")
+_OPTION = re.compile(
+    r"(?<![\w-])--(column|sheet|encoding|separator|quoting|no-header|skip-blank)\b"
+)
 _ADVICE = re.compile(rf"(; |\. )((?!; |\. ).)*?{_OPTION.pattern}.*")
+_UNNAMED_COLUMN = re.compile(r"=column (?=\d+$)")
 _MOST_CHOICES = 200
 _MOST_TITLE_ROWS = 12
 _EXAMPLE_CHARACTERS = 120
+
+
+def read_upload(name: str, content: bytes, options: FileOptions, most_bytes: int) -> Source:
+    """With no header, the reader calls a column "column 2", but takes only "2" as a choice."""
+    try:
+        return read_source(name, content, options, most_bytes)
+    except InvalidArgumentError:
+        numbered = [_UNNAMED_COLUMN.sub("=", own) for own in options.column or ()]
+        if numbered == (options.column or []):
+            raise
+    return read_source(name, content, replace(options, column=numbered), most_bytes)
 
 
 def without_options(message: str) -> tuple[str, list[str]]:

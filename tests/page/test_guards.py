@@ -1,5 +1,6 @@
 """The page with keys, with a server that fails, and beside another site. Also the report."""
 
+import base64
 import functools
 import http.server
 import json
@@ -9,16 +10,17 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from support.pages import ask, press, sign_in
+from support.pages import ask, choose_file, press, sign_in
 from support.servers import Server, run_command
 
 READ, WRITE = "read-key-0123456789", "write-key-0123456789"
+LIMITED = "limited-key-0123456789"
 
 
 @pytest.fixture(scope="module")
 def guarded(tmp_path_factory, quick):
     folder = tmp_path_factory.mktemp("page")
-    (folder / "keys").write_text(f"read {READ} second\nwrite {WRITE}\n")
+    (folder / "keys").write_text(f"read {READ} second\nwrite {WRITE}\nwrite {LIMITED} own-*\n")
     options = *quick, "--http=127.0.0.1:0", f"--keys={folder / 'keys'}"
     with Server(folder / "data", *options, key=WRITE) as running:
         for name in ("first", "second"):
@@ -52,6 +54,30 @@ def test_a_key_keeps_the_chosen_faq_and_a_read_key_sees_only_what_it_can_use(vis
         expect(buttons).to_have_text(offered)
     page.evaluate("location.hash = 'faq=first'")
     expect(page.get_by_role("main")).to_contain_text("no FAQ named “first”")
+
+
+def test_a_limited_key_makes_its_first_faq_but_not_by_an_import_that_would_pass_its_quota(
+    visit, guarded
+):
+    page = visit("", "ask", guarded)
+    sign_in(page, LIMITED)
+    expect(page.get_by_text("Your key allows these names: own-…")).to_be_visible()
+    page.get_by_label("Name").fill("own-faq")
+    press(page, "Create")
+    choose_file(page, "faq.csv", "question\nmy pin")
+    press(page, "Import")
+    expect(page.get_by_text("1 added")).to_be_visible()
+
+    def call(method, **fields):
+        upload = {"fileName": "faq.csv", "content": base64.b64encode(b"question\nmy pin").decode()}
+        return page.request.post(
+            f"{page.url.partition('#')[0]}samesay.v1.SheetService/{method}",
+            data={"collection": "own-other", "upload": upload, **fields},
+            headers={"authorization": f"Bearer {LIMITED}"},
+        ).json()
+
+    refused = call("ImportSheet", previewToken=call("PreviewSheet")["previewToken"])
+    assert "call CreateCollection first" in refused["message"]
 
 
 def test_a_hung_server_a_proxys_error_and_a_stopped_server_are_each_explained(visit, guarded):

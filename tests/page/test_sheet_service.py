@@ -60,6 +60,16 @@ def test_a_preview_writes_nothing_and_an_import_makes_the_collection(sheets, cli
     assert (entry.answer, entry.metadata) == ("不收费。", {"部门": "后勤"})
 
 
+def test_any_column_that_a_preview_offers_can_be_chosen(sheets, name):
+    content = "In the app.,How do I pay?\nAt the desk.,Where do I sign?\n"
+    answer, text = preview(sheets, name, upload_of(content)).column_names
+    shown = preview(sheets, name, upload_of(content, columns={"text": text, "answer": answer}))
+    assert [(own.after.text, own.after.answer) for own in shown.added.first] == [
+        ("How do I pay?", "In the app."),
+        ("Where do I sign?", "At the desk."),
+    ]
+
+
 def test_only_what_was_previewed_is_imported(sheets, make_collection):
     faq = make_collection(
         {"id": "a", "text": "One?", "variants": ["Uno?"]}, "Two?", encoder="tiny-encoder"
@@ -126,7 +136,11 @@ def test_an_upload_past_a_limit_is_refused_and_the_server_goes_on(sheets, faq):
     sparse.active["A1"], sparse.active["ZZ140000"] = "question", "far away"
     sparse.save(saved := io.BytesIO())
     problem = preview(sheets, "c", upload_of(saved.getvalue(), "f.xlsx")).problem
-    assert "too large" in problem.message
+    assert "98,280,000 cells, past the limit" in problem.message
+
+    cells = gzip.compress(b"question\n") + gzip.compress(b"," * 2**20) * (count - 2)
+    problem = preview(sheets, "c", upload_of(cells, "f.csv.gz", encoding="utf-8")).problem
+    assert "too large to read" in problem.message  # by the limit on its process's memory
     assert faq.match("forgot pin").hits[0].id == "pin"
 
 

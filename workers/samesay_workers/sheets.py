@@ -16,7 +16,6 @@ from samesay.errors import InvalidArgumentError, ResourceExhaustedError
 from samesay.types import Entry
 from samesay_files import uploads
 from samesay_files.changes import ImportPlan, repeated_questions, with_kept_fields
-from samesay_files.importing import read_source
 from samesay_files.sheets import sheet_of
 from samesay_files.showing import plain
 from samesay_workers import tasks
@@ -64,7 +63,7 @@ def _stored(context: Context, revision: RevisionName | None) -> tuple[dict[str, 
 def _plan(
     task: tasks.ReadSheet, stored: dict[str, Entry], state: str, about: dict[str, Any]
 ) -> tasks.SheetPlan:
-    source = read_source(task.name, task.content, task.options, task.most_bytes)
+    source = uploads.read_upload(task.name, task.content, task.options, task.most_bytes)
     entries = source.entries
     if len(entries) > task.most_entries:
         raise InvalidArgumentError(
@@ -128,7 +127,7 @@ def _cut(text: str) -> str:
 
 @contextmanager
 def _limited(refusal: str) -> Iterator[None]:
-    """A small workbook can name cells so far apart that its grid would fill the machine."""
+    """A small file can hold so many cells that reading it would fill the machine."""
 
     def refuse(*_: object) -> None:
         raise ResourceExhaustedError(refusal)

@@ -27,7 +27,8 @@ export function askScreen(faq) {
 
 function result(faq, text, { decision, hits }) {
   const kind = decision.replace("DECISION_", "").toLowerCase();
-  const shown = hits.slice(0, { match: 1, unsure: hits.length, none: 0 }[kind]);
+  const possible = hits.filter((hit, place) => !place || percent(hit.score) !== percent(0));
+  const shown = { match: hits.slice(0, 1), unsure: possible, none: [] }[kind];
   const others = hits.slice(shown.length);
   const verdicts = h("div.verdicts");
   const marking = (words, mark, style) => faq.mayWrite && button(words, async () => {
@@ -48,7 +49,7 @@ function result(faq, text, { decision, hits }) {
     const undoing = button(t.undo, async () => {
       await undo();
       focusOn(offer());
-    }, "quiet");
+    }, "quiet.undo");
     focusOn(fill(verdicts, h("p.done", words), h("div.actions", undoing, isOpen && corrections())));
   };
   return h(`section.card.result.${kind}`, { ariaLabel: t.result },

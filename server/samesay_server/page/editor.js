@@ -52,7 +52,8 @@ export function editEntry(faq, given) {
         submit.textContent = theirs ? t.replaceTheirs : t.saveAgain;
         fill(conflict, h("div.notice.warning", { role: "alert" },
           h("p", theirs ? t.changedMeanwhile : t.deletedMeanwhile),
-          theirs && h("div.card", entryText(theirs)))).scrollIntoView({ block: "nearest" });
+          theirs && h("div.card", entryText(theirs))));
+        submit.scrollIntoView({ block: "nearest" });
       }
     };
     return form("form.stack", save,

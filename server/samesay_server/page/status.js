@@ -70,7 +70,7 @@ export function toast(text, undo) {
   const undoing = undo && button(t.undo, async () => {
     await undo();
     toast(t.undone);
-  });
+  }, "undo");
   showToast(h("div.toast", h("p", text), undoing, dismissal()));
 }
 
@@ -90,6 +90,6 @@ function dismissal() {
 addEventListener("keydown", (event) => {
   const isUndo = (event.ctrlKey || event.metaKey) && event.key === "z";
   if (isUndo && !event.target.closest("input, textarea, dialog")) {
-    toastArea.querySelector(".toast:not(.failed) > button:not(.close)")?.click();
+    document.querySelector("button.undo")?.click();
   }
 });

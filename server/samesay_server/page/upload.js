@@ -89,7 +89,7 @@ function importForm(faq, area, upload, reply, again) {
     hasChanges ? changeLists(reply) : h("p.notice", t.nothingWouldChange),
     repeatedQuestions.length && h("div.notice.warning",
       h("p", t.repeatedQuestions),
-      h("ul.scrolling", repeatedQuestions.map((own) => h("li.written", own)))),
+      h("ul.scrolling", { tabIndex: 0 }, repeatedQuestions.map((own) => h("li.written", own)))),
     isHeavyLoss && h("div.notice.bad", h("p", t.heavyLoss), checkbox(t.acceptLoss, { required: true })),
     h("div.problems"),
     progress,
