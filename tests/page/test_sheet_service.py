@@ -139,7 +139,9 @@ def test_an_upload_past_a_limit_is_refused_and_the_server_goes_on(sheets, faq):
     assert "98,280,000 cells, past the limit" in problem.message
 
     cells = gzip.compress(b"question\n") + gzip.compress(b"," * 2**20) * (count - 2)
-    problem = preview(sheets, "c", upload_of(cells, "f.csv.gz", encoding="utf-8")).problem
+    problem = preview(
+        sheets, "c", upload_of(cells, "f.csv.gz", encoding="utf-8", separator=",")
+    ).problem
     assert "too large to read" in problem.message  # by the limit on its process's memory
     assert faq.match("forgot pin").hits[0].id == "pin"
 
