@@ -36,7 +36,9 @@ class Text:
     sequence: tuple[str, ...]  # its words, with a mark in place of each detail
     words: frozenset[str]
     content: tuple[str, ...]  # those that mean something, each once
-    forms: frozenset[str]  # its words without accents, and each two adjacent ones joined
+    plain_words: frozenset[str]  # those that are not Chinese, without accents
+    joined: tuple[str, ...]  # each two adjacent ones of those, as one
+    openings: frozenset[str]  # the first two letters of all these, which stemming keeps
     names: frozenset[str]
     negated: frozenset[str]
     spelled: dict[str, str]  # each stem's word
@@ -45,7 +47,14 @@ class Text:
         """Writers join words differently, and the segmenter cuts Chinese differently."""
         if word in self.words:
             return True
-        return word in self.phrasing.text if has_han(word) else _plain(word) in self.forms
+        return word in self.phrasing.text if has_han(word) else self.has_form(_plain(word))
+
+    def has_form(self, word: str) -> bool:
+        """Whether it is the stem of a word, or of two adjacent ones that are joined."""
+        if (opening := word[:2]) not in self.openings:
+            return False
+        alike = (own for own in self.joined if own.startswith(opening))
+        return word in self.plain_words or word in map(stem, alike)
 
     def written(self, word: str) -> str:
         return self.spelled.get(word, word)
@@ -61,7 +70,8 @@ def _text_of(given: tuple[str, Phrasing, Glossary]) -> Text:
     details, rest = split_details(written)
     sequence = phrasing.words if rest is None else glossary.read(rest).words
     letters = spellings(phrasing.text)
-    joined = (stem(a + b) for a, b in itertools.pairwise(letters))
+    plain_words = frozenset([_plain(w) for w in sequence if w.isascii() or not has_han(w)])
+    joined = tuple(map(str.__add__, letters, letters[1:], strict=False))
     names = names_in(written)
     meant = (w for w in sequence if (w not in EMPTY_WORDS or w in names) and not is_negation(w))
     return Text(
@@ -71,7 +81,9 @@ def _text_of(given: tuple[str, Phrasing, Glossary]) -> Text:
         sequence=sequence,
         words=frozenset(sequence),
         content=tuple(word for word in dict.fromkeys(meant) if word != DETAIL),
-        forms=frozenset((*(_plain(word) for word in sequence if not has_han(word)), *joined)),
+        plain_words=plain_words,
+        joined=joined,
+        openings=frozenset([word[:2] for word in (*plain_words, *joined)]),
         names=frozenset((*names, *filter(glossary.is_term, sequence))),
         negated=negated_words(phrasing.words),
         spelled={stem(word): word for word in reversed(letters)},
@@ -84,7 +96,9 @@ def _plain(word: str) -> str:
 
 def names_in(written: str) -> set[str]:
     """The stems of the words that capitals mark as names, unless it is a title."""
-    if written.isupper() or 2 * sum(map(str.istitle, written.split())) > written.count(" ") + 2:
+    if written.lower() == written or written.isupper():
+        return set()
+    if 2 * sum(map(str.istitle, written.split())) > written.count(" ") + 2:
         return set()
     return {stem(name.lower()) for name in _NAME.findall(written)} - {"i"}
 
@@ -168,13 +182,12 @@ def _unmatched(text: Text, other: Text) -> list[str]:
     if not lacking:
         return []
     # "check out" is in "checkout", and a unit is compared with its number.
-    pairs = itertools.pairwise(text.sequence)
-    joined = {
-        w
-        for a, b in pairs
-        if stem(text.written(a) + text.written(b)) in other.forms
-        for w in (a, b)
-    }
+    joined, unexplained = set[str](), set(lacking)
+    for a, b in itertools.pairwise(text.sequence if other.openings else ()):
+        if a in unexplained or b in unexplained:
+            both = text.written(a) + text.written(b)
+            if both[:2] in other.openings and other.has_form(stem(both)):
+                joined.update((a, b))
     units = {
         stem(own.unit.lower())
         for own in text.details[:_FEW]

@@ -13,6 +13,7 @@ from samesay_methods.verifying.grammar import (
     are_swapped,
     asked_for,
     grammar_contrast,
+    keep_their_order,
     routes,
 )
 from samesay_methods.word_lists import EMPTY_WORDS, OPPOSITES
@@ -100,6 +101,8 @@ def _directions(pair: Alignment) -> Iterator[Conflict]:
 def _participants(pair: Alignment) -> Iterator[Conflict]:
     def swapped(text: Text) -> tuple[str, str] | None:
         both = pair.query.sequence, text.sequence
+        if keep_their_order(*both):
+            return None
         return (pair.differs_by(2) and are_swapped(*both)) or are_exchanged(*both)
 
     if (found := swapped(pair.closest)) and pair.most(

@@ -64,6 +64,7 @@ _DETAIL = regex.compile(
 )
 _MAY_HAVE_DETAILS = regex.compile(r"[\d=<>*^≠≤≥×÷+#-]|\p{Extended_Pictographic}")
 _SUPERSCRIPTS = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
+_LATIN = re.compile("[A-Za-z]")
 _NOT_A_NUMERAL = re.compile(
     r"(?i)\b(?:(?<=\d )|(?<=\ba ))second\b|\bone\b(?! (?:hundred|thous|mill))"
 )
@@ -83,8 +84,10 @@ class Detail(NamedTuple):
 def split_details(written: str) -> tuple[tuple[Detail, ...], str | None]:
     """A text's details in order, and the text with a "0" in place of each. None if it has none."""
     text = normalise(_SUPERSCRIPTS.sub(lambda found: f"^{found[0]}", written), keep_case=True)
-    text = alpha2digit(_NOT_A_NUMERAL.sub(rf"\g<0>{_GUARD}", text), "en", 0).replace(_GUARD, "")
-    text = with_digits(_LARGE_HAN_NUMBER.sub(_large_han_number, text))
+    if _LATIN.search(text):
+        guarded = _NOT_A_NUMERAL.sub(rf"\g<0>{_GUARD}", text)
+        text = alpha2digit(guarded, "en", 0).replace(_GUARD, "")
+    text = with_digits(_LARGE_HAN_NUMBER.sub(_large_han_number, text) if "亿" in text else text)
     if not _MAY_HAVE_DETAILS.search(text):
         return (), None
     details = tuple(map(_detail, _DETAIL.finditer(text)))

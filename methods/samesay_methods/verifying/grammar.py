@@ -82,6 +82,13 @@ def grammar_contrast(word: str, other: str, words: Sequence[str]) -> str:
     return "question" if is_measure or is_duty or both <= _ASKING else ""
 
 
+def keep_their_order(words: Sequence[str], others: Sequence[str]) -> bool:
+    """Whether the words that two texts share come once each, and in one order."""
+    shared = set(words).intersection(others) | {"i", "me"}
+    ours, theirs = ([word for word in own if word in shared] for own in (words, others))
+    return ours == theirs and len({*ours}) == len(ours) and "me" not in ours
+
+
 def are_swapped(words: Sequence[str], others: Sequence[str]) -> tuple[str, str] | None:
     """Two words that stand on opposite sides of the same few words in the two texts."""
     ours, theirs = (

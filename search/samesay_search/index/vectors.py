@@ -24,6 +24,7 @@ Levels = NDArray[np.int8]
 
 MOST_EXACT_ROWS = 20_000
 _RESCORED_PER_HIT = 100
+_QUERY_STEPS = 2**11  # so that a sum of 8,192 products fits 32 bits
 _TABLE = array("int8", 2), array("float32")
 _NO_ROWS = np.empty(0, np.int64)
 _ROWS_AHEAD, _CACHE_LINE_BYTES = 8, 64
@@ -40,6 +41,15 @@ def _prefetch(context: Any, address: Any) -> Any:
     return numba.void(numba.intp), generate
 
 
+@compiled()
+def _whole_dot(levels: Levels, query: NDArray[np.int16]) -> int:
+    """Written so that LLVM keeps it in 32 bits, and multiplies 16 pairs an instruction."""
+    total = numba.int32(0)
+    for place in range(len(levels)):
+        total = numba.int32(total + numba.int32(levels[place]) * numba.int32(query[place]))
+    return total  # type: ignore[no-any-return]
+
+
 @compiled(*_TABLE, array("float32"), array("int64"), int, array("boolean"), array("int64"), int)
 def _nearest(
     levels: Levels,
@@ -52,17 +62,21 @@ def _nearest(
     count: int,
 ) -> TopK:
     """Among the listed rows, and all from `start` on."""
-    best = empty_top(count, -np.inf)
+    best, least = empty_top(count, -np.inf), -np.inf
+    # A rounded query rules out nearly every row, and the rest are scored exactly.
+    steps = _QUERY_STEPS / max(np.abs(query).max(), 1e-9)
+    rounded, most_error = np.rint(query * steps).astype(np.int16), math.sqrt(len(query))
     for number in range(start - len(listed), len(levels)):
         row = listed[start - number - 1] if number < start else number
         if number + _ROWS_AHEAD < start:  # the CPU can't foresee where a listed row lies
             ahead = levels[listed[start - number - 1 - _ROWS_AHEAD]]
             for offset in range(0, len(ahead), _CACHE_LINE_BYTES):
                 _prefetch(np.intp(ahead.ctypes.data) + offset)
-        if allowed[row]:
+        if allowed[row] and _whole_dot(levels[row], rounded) * scales[row] >= least:
             cosine = dot(levels[row], query) * scales[row]
             if cosine >= best[1][-1]:
                 offer(best, row, cosine, owners)
+                least = best[1][-1] * steps - most_error
     return filled(best)
 
 
