@@ -17,6 +17,8 @@ OTHERS = "When do you open?", "怎么申请发票？"
         ("Is ethanol flammable?", "Is methanol flammable?"),
         ("Can I take ibuprofen?", "Can I take ibuprofen while pregnant?"),
         ("What does vitamin A do?", "What does vitamin D do?"),
+        ("Write a poem about cats", "Write a poem about dogs"),
+        ("Can I cancel a transfer that I have sent?", "Can I cancel a card that I have ordered?"),
     ],
 )
 def test_a_near_twin_is_no_match_in_either_direction(make_collection, stored, asked):
@@ -35,6 +37,10 @@ def test_a_near_twin_is_no_match_in_either_direction(make_collection, stored, as
 )
 def test_a_harmless_difference_is_a_match(make_collection, stored, asked):
     assert make_collection(stored, *OTHERS).match(asked).decision == "match"
+
+
+def test_variants_do_not_excuse_a_name_that_none_of_them_has(faq):
+    assert faq.match("Can I add my card to Apple Pay?").decision != "match"
 
 
 def test_a_held_back_hit_says_what_differs_and_a_synonym_settles_it(make_collection):

@@ -24,6 +24,7 @@ from samesay_methods.word_weights import general_idf
 
 _MOST_SPANS = 2
 _MOST_WORDS = 4
+_TYPICAL_SYNONYM = 0.8  # a standard cosine
 _NAME_TAGS = ("nr", "ns", "nt", "nz")
 
 
@@ -42,7 +43,20 @@ class Difference(NamedTuple):
     stored: Span | None
     features: dict[str, float]
 
+    @property
+    def is_other_subject(self) -> bool:
+        """One noun for another, in texts that are otherwise word for word the same.
+
+        So much shared text gives any two nouns a high cosine, and real rewordings are seldom so
+        exact. The nouns themselves must then be as near as synonyms usually are.
+        """
+        own = self.features
+        is_tight = own.get("nouns") == 2 and own["tightness"] == 1
+        return is_tight and own["overlap"] < 0.5 and own["word_cosine"] < _TYPICAL_SYNONYM
+
     def chance(self, judge: Judge) -> float:
+        if self.is_other_subject:
+            return 0
         return chance_of(
             judge.replaced if self.asked and self.stored else judge.unpaired, self.features
         )
@@ -91,8 +105,10 @@ def differences_of(
         found.append(Difference(a, b, common | _replaced(a, b, cosines[a.written, b.written])))
         ours.remove(a)
         theirs.remove(b)
-    if pair.is_bilingual or (len(pair.phrasings) > 1 and common["tightness"] < 1):
-        return found  # a translation adds and drops words, as an entry's variants do
+    if pair.is_bilingual:
+        return found  # a translation adds and drops words
+    if len(pair.phrasings) > 1 and common["tightness"] < 1:  # as variants do, though not names
+        ours, theirs = [own for own in ours if not pair.query.names.isdisjoint(own.words)], []
     found += [Difference(own, None, common | _unpaired(own, True, vagueness)) for own in ours]
     return found + [
         Difference(None, own, common | _unpaired(own, False, vagueness)) for own in theirs
