@@ -13,7 +13,7 @@ import samesay
 
 log = logging.getLogger(__name__)
 
-# Matching is fitted to help desks, and can take "a poem about cats" for "a poem about dogs".
+# Matching is fitted to help desks, and lets some near twins through.
 # So a match also needs nearly the same vector by a second encoder.
 LEAST_COSINE = 0.95
 
