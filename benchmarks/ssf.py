@@ -1,6 +1,6 @@
 """SSF's three strategies beside WJ, WMD and the encoder: accuracy, speed, and the paper's task.
 
-    python benchmarks/ssf.py DATA_FOLDER [--peers FOLDER]
+    python benchmarks/ssf.py DATA_FOLDER [--peers FOLDER] [--only SET]...
 
 All use the same words and word vectors, from raw text to scores. WMD is timed in the peers' own
 environment, and the rest in this process. The encoder also has the workers. Times are the best of a
@@ -190,16 +190,21 @@ async def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--peers", type=Path, default=Path("~/.cache/samesay-peers"))
+    parser.add_argument("--only", action="append", choices=PAIR_SETS + ARTICLE_SETS)
     arguments = parser.parse_args()
+    wanted = arguments.only or PAIR_SETS + ARTICLE_SETS
     data, peers = arguments.data, Environment(arguments.peers)
     peers.install()
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         async with open_engine(Settings(data=Path(scratch))) as engine:
             pairs = {
-                n: await on_pairs(engine, peers, data / f"pairs/{n}.tsv.gz") for n in PAIR_SETS
+                name: await on_pairs(engine, peers, data / f"pairs/{name}.tsv.gz")
+                for name in PAIR_SETS
+                if name in wanted
             }
-            show("Spearman (pairs a second)", pairs)
-            for name in ARTICLE_SETS:
+            if pairs:
+                show("Spearman (pairs a second)", pairs)
+            for name in filter(wanted.__contains__, ARTICLE_SETS):
                 show(name, await on_articles(engine, peers, data / f"articles/{name}.jsonl.gz"))
 
 

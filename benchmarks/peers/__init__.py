@@ -1,1 +1,1 @@
-"""What samesay is compared with. `install` and `infinity` run here; the rest run as peers."""
+"""What samesay is compared with. `install`, `infinity` and `rival` run in samesay's environment."""

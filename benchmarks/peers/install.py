@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -31,7 +32,6 @@ class Environment:
             [*uv, "venv", "--allow-existing", "--python", PYTHON, self.folder], check=True
         )
         for arguments in (
-            ["torch==2.13.0"],
             ["-r", HERE / "requirements.txt"],
             # It has the same import name as onnxruntime, so it gets a folder of its own.
             ["--no-deps", "--target", self.folder / "openvino", "onnxruntime-openvino"],
@@ -50,3 +50,17 @@ class Environment:
             check=True,
         )
         return job and json.loads(done.stdout.splitlines()[-1])
+
+    @contextmanager
+    def running(self, module):
+        """A function that sends the module a job as a line of JSON, and returns its reply."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen([self.python, "-m", module], env=self.variables, **pipes) as process:
+
+            def ask(**job):
+                print(json.dumps(job), file=process.stdin, flush=True)
+                if not (reply := process.stdout.readline()):
+                    raise SystemExit(f"{module} failed, with the error above")
+                return json.loads(reply)
+
+            yield ask
