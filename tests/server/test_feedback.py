@@ -91,6 +91,8 @@ def test_bad_feedback_names_its_cause_and_stores_nothing(bank):
         bank.add_feedback([Feedback("a", "right", "pin"), Feedback("b", "wrong", "gone")])
     with pytest.raises(samesay.ResourceExhaustedError, match="undo some first"):
         bank.add_feedback(Feedback(f"{n} {'x' * 8_000}", "none") for n in range(600))
+    with pytest.raises(samesay.InvalidArgumentError, match="in the past"):
+        bank.add_feedback([Feedback("a", "none", create_time=datetime(9999, 1, 1, tzinfo=UTC))])
     assert labels(bank) == []
 
 
@@ -148,6 +150,41 @@ def test_feedback_outlives_edits_and_switches_and_goes_with_its_entry(bank):
     bank.upsert(ENTRIES)
     assert labels(bank) == kept[2:]
     assert outcome(bank, SWALLOWED)[0] != "match"
+
+
+def test_labels_follow_their_questions_when_rows_are_numbered_again(make_collection):
+    texts = [entry.text for entry in ENTRIES[:3]]
+    faq = make_collection(*texts, language="en")
+    faq.add_feedback(Feedback(f"label {name}", "right", str(n)) for n, name in enumerate("xyz"))
+    faq.upsert({"id": str(n), "text": text} for n, text in enumerate(["A new row", *texts]))
+    assert [faq.match(f"label {name}").hits[0].text for name in "xyz"] == texts
+    faq.upsert([{"id": "1", "text": texts[1]}, {"id": "2", "text": texts[2]}])
+    faq.upsert([{"id": "1", "text": "Other words for that question"}])
+    assert labels(faq) == [("label z", "right", "3"), ("label y", "right", "1")]
+
+
+def test_an_index_file_keeps_labels_over_a_restart_and_drops_those_that_are_undone(tmp_path, quick):
+    data, texts = tmp_path / "data", ["first label", "second label", "question 7", "question 8"]
+
+    def outcomes(faq):
+        return [outcome(faq, text) for text in texts]
+
+    with Server(data, *quick) as server:
+        faq = server.client.create_collection("c")
+        faq.upsert({"id": str(n), "text": f"question {n}"} for n in range(1_000))
+        faq.feedback(texts[0], right="1")
+        faq.feedback(texts[1], right="2")
+        faq.feedback(texts[2], right=None)
+        faq.feedback(texts[3], wrong="8")
+        undone = faq.feedback("zorblatt", right="3") + faq.feedback("quuxington", right=None)
+        faq.upsert({"id": f"more {n}", "text": f"another {n}"} for n in range(500))
+        faq.undo_feedback(undone)
+        before = outcomes(faq)
+    assert before[:3] == [("match", "1"), ("match", "2"), ("none", None)] and before[3][1] != "8"
+    stored = b"".join(file.read_bytes() for file in (data / "index").iterdir())
+    assert b"first label" in stored and b"zorblatt" not in stored and b"quuxington" not in stored
+    with Server(data, *quick) as server:
+        assert outcomes(server.client.collection("c")) == before
 
 
 def test_tuning_learns_from_feedback_with_no_file(make_collection):

@@ -29,8 +29,9 @@ def check_feedback(value: object, field: str) -> Feedback:
         checks.check_id(value.entry_id, f"{field}.entry_id")
     elif value.entry_id:
         raise InvalidArgumentError(f"{field} says that no entry answers it, and names one")
-    if not isinstance(value.create_time, datetime | None):
-        raise InvalidArgumentError(f"{field}.create_time must be a datetime")
+    time, years = value.create_time, range(1971, datetime.now(UTC).year + 2)
+    if time is not None and not (isinstance(time, datetime) and time.year in years):
+        raise InvalidArgumentError(f"{field}.create_time must be a datetime in the past")
     return value
 
 

@@ -43,7 +43,7 @@ def _prefetch(context: Any, address: Any) -> Any:
 
 @compiled()
 def _whole_dot(levels: Levels, query: NDArray[np.int16]) -> int:
-    """Written so that LLVM keeps it in 32 bits, and multiplies 16 pairs an instruction."""
+    """Written so that LLVM keeps it in 32 bits, which takes half the instructions of floats."""
     total = numba.int32(0)
     for place in range(len(levels)):
         total = numba.int32(total + numba.int32(levels[place]) * numba.int32(query[place]))

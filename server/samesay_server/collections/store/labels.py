@@ -33,13 +33,11 @@ def read(db: sa.Connection, name: str, *conditions: sa.ColumnElement[bool]) -> l
 
 def add(db: sa.Connection, head: Head, labels: Sequence[Feedback]) -> list[Feedback]:
     """Returns the labels that came or went."""
-    forms, by_form = [_form(label.text) for label in labels], defaultdict[str, list[Feedback]](list)
+    forms = [_form(label.text) for label in labels]
     stored = read(db, head.name, feedback.c.form.in_(set(forms)))
-    for old in stored:
-        by_form[_form(old.text)].append(old)
-    for form, new in zip(forms, labels, strict=True):
-        by_form[form] = [old for old in by_form[form] if not _replaces(new, old)] + [new]
-    kept = {id(label) for own in by_form.values() for label in own}
+    kept = _standing(
+        [*((_form(old.text), old) for old in stored), *zip(forms, labels, strict=True)]
+    )
     replaced = [old for old in stored if id(old) not in kept]
     _delete(db, head, replaced)
     rows = [_row(head, *own) for own in zip(forms, labels, strict=True) if id(own[1]) in kept]
@@ -71,6 +69,23 @@ def remove_with_entries(db: sa.Connection, head: Head) -> None:
     remove(db, head, feedback.c.entry_id != "", ~is_stored)
 
 
+def follow_questions(
+    db: sa.Connection, head: Head, new: Sequence[Entry], old: Sequence[Entry]
+) -> None:
+    """A sheet whose rows were numbered again gives its questions each other's ids."""
+    texts, was = {entry.id: entry.text for entry in new}, {entry.id: entry.text for entry in old}
+    arrived = {text: own for own, text in texts.items() if was.get(own) != text}
+    left = {own: text for own, text in was.items() if texts[own] != text}
+    moved = set(left.values())
+    new_ids = {
+        own: arrived.get(text)  # none if another question took its id, and it has gone
+        for own, text in left.items()
+        if text in arrived or texts[own] in moved
+    }
+    if new_ids and (found := remove(db, head, feedback.c.entry_id.in_(new_ids))):
+        add(db, head, [replace(own, entry_id=to) for own in found if (to := new_ids[own.entry_id])])
+
+
 def remove_answered(
     db: sa.Connection, head: Head, new: Iterable[Entry], old: Iterable[Entry]
 ) -> None:
@@ -95,15 +110,27 @@ def changes(db: sa.Connection, head: Head, since: int | None) -> LabelChanges:
     return LabelChanges(dict(by_entry), negatives)
 
 
-def _replaces(new: Feedback, old: Feedback) -> bool:
-    """A text has one right entry, or none. It may have many wrong ones."""
-    if new.entry_id != old.entry_id and "wrong" in (new.verdict, old.verdict):
-        return False
-    if new.text == old.text:
+def _standing(labels: Iterable[tuple[str, Feedback]]) -> set[int]:
+    """The `id` of each that no later one contradicts.
+
+    A text has one verdict on each entry, and one right entry or none.
+    """
+    standing, rivals = set[int](), defaultdict[tuple[str, str | None], list[Feedback]](list)
+    for form, new in labels:
+        questions = [new.entry_id] if new.verdict == "wrong" else [new.entry_id, None]
+        for own in (rivals[form, question] for question in questions):
+            standing -= {id(old) for old in own if _are_one_text(old.text, new.text)}
+            own[:] = [*(old for old in own if id(old) in standing), new]
+        standing.add(id(new))
+    return standing
+
+
+def _are_one_text(text: str, other: str) -> bool:
+    if text == other:
         return True
     from samesay_methods.verifying.details import question_key  # large, and seldom needed here
 
-    return question_key(new.text) == question_key(old.text)
+    return question_key(text) == question_key(other)
 
 
 def _row(head: Head, form: str, label: Feedback) -> dict[str, Any]:

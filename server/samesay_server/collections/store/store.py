@@ -146,8 +146,9 @@ class Store:
                 raise OvertakenError
             if head.feedback_count:
                 new = [item.entry for item in batch]
-                old = _prepared(db, name, [entry.id for entry in new])
-                labels.remove_answered(db, head, new, (item.entry for item in old))
+                old = [item.entry for item in _prepared(db, name, [entry.id for entry in new])]
+                labels.follow_questions(db, head, new, old)
+                labels.remove_answered(db, head, new, old)
             _replace(db, head, batch)
             return head.revision
 
