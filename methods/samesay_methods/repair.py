@@ -13,9 +13,10 @@ from typing import NamedTuple, Protocol
 from rapidfuzz import process
 from rapidfuzz.distance import OSA, Hamming
 
+from samesay_methods.chinese_words import dictionary_count
 from samesay_methods.glossary import Phrasing
 from samesay_methods.normalise import HAN, normalise
-from samesay_methods.segment import dictionary_count, spellings, stem
+from samesay_methods.segment import spellings, stem
 from samesay_methods.sounds import is_pinyin, sound, sounds
 from samesay_methods.word_lists import EMPTY_WORDS, RAREST, english_frequencies, is_common_english
 

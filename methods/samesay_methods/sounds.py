@@ -6,6 +6,8 @@ import os
 import re
 import unicodedata
 
+from samesay_methods.trie import Contents, WordTrie, library_file
+
 _MOST_READINGS = 2
 _MOST_SPELLINGS = 8
 
@@ -33,8 +35,14 @@ def is_pinyin(letters: str) -> bool:
 
 @functools.lru_cache(maxsize=20_000)
 def _readings(character: str) -> tuple[str, ...]:
-    listed = _table().get(ord(character), character).split(",")
-    return tuple(dict.fromkeys(map(_toneless, listed)))[:_MOST_READINGS]
+    table = _table()
+    if (place := table.ids.get(character)) is None:
+        return _toneless_readings(character)
+    return tuple(table.notes[int(table.columns[0][place])].split(","))
+
+
+def _toneless_readings(listed: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(_toneless, listed.split(","))))[:_MOST_READINGS]
 
 
 def _toneless(syllable: str) -> str:
@@ -44,13 +52,21 @@ def _toneless(syllable: str) -> str:
 
 @functools.cache
 def _syllables() -> frozenset[str]:
-    marked = {listed.partition(",")[0] for listed in _table().values()}
-    return frozenset(s for s in map(_toneless, marked) if re.search("[aeiouv]", s))
+    commonest = {listed.partition(",")[0] for listed in _table().notes}
+    return frozenset(s for s in commonest if re.search("[aeiouv]", s))
 
 
 @functools.cache
-def _table() -> dict[int, str]:
+def _table() -> WordTrie:
+    """Each character's place in the notes, which list readings."""
+    return WordTrie.cached("pypinyin", _read_table, [library_file("pypinyin", "pinyin_dict.json")])
+
+
+def _read_table() -> Contents:
     os.environ.setdefault("PYPINYIN_NO_PHRASES", "1")  # a large table that we don't use
     from pypinyin.pinyin_dict import pinyin_dict
 
-    return pinyin_dict
+    rows, places = {}, dict[str, int]()
+    for code, listed in pinyin_dict.items():
+        rows[chr(code)] = [places.setdefault(",".join(_toneless_readings(listed)), len(places))]
+    return Contents(rows, list(places))

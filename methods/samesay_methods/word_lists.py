@@ -1,15 +1,17 @@
 """General lists of English and Chinese words, as the stems that `segment.words` gives."""
 
 import functools
-import sys
 from collections import defaultdict
 from importlib.resources import files
 
+from samesay_methods.chinese_words import chinese_segmenter, dictionary_tag
 from samesay_methods.normalise import has_han
-from samesay_methods.segment import chinese_segmenter, stem
+from samesay_methods.segment import stem
 from samesay_methods.sounds import is_pinyin
+from samesay_methods.trie import Contents, WordTrie, library_file
 
 RAREST, _COMMON = 1e-7, 1e-6  # frequencies
+_ENGLISH = library_file("wordfreq", "data/large_en.msgpack.gz")
 
 
 def _text(name: str) -> str:
@@ -48,22 +50,14 @@ NEGATIONS = stems(
 
 def chinese_tag(word: str) -> str:
     """Its part of speech in jieba's dictionary. A word that the dictionary lacks is a noun."""
-    return _chinese_tags().get(word, "n") if has_han(word) else ""
+    return dictionary_tag(word) if has_han(word) else ""
 
 
-@functools.cache
-def _chinese_tags() -> dict[str, str]:
-    with chinese_segmenter().get_dict_file() as file:
-        rows = (line.split() for line in file.read().decode().splitlines())
-        return {word: sys.intern(tag) for word, _, tag in rows if tag != "n"}
-
-
-@functools.cache
-def english_frequencies() -> dict[str, float]:
-    """Of the words that come at least once in ten million, the commonest first."""
+def english_words() -> dict[str, float]:
+    """The frequencies of words that come at least once in ten million, the commonest first."""
     import wordfreq
 
-    listed = wordfreq.read_cBpack(wordfreq.available_languages("large")["en"])
+    listed = wordfreq.read_cBpack(str(_ENGLISH))
     frequencies = (10 ** (-centibels / 100) for centibels in range(len(listed)))
     return {
         word: frequency
@@ -73,6 +67,14 @@ def english_frequencies() -> dict[str, float]:
     }
 
 
+@functools.cache
+def english_frequencies() -> WordTrie:
+    def read() -> Contents:
+        return Contents({word: [frequency] for word, frequency in english_words().items()})
+
+    return WordTrie.cached("wordfreq", read, [_ENGLISH])
+
+
 def is_common_english(word: str) -> bool:
     """Whether it is among the 29,000 or so words that come at least once in a million."""
     return english_frequencies().get(word, 0) >= _COMMON
@@ -80,6 +82,6 @@ def is_common_english(word: str) -> bool:
 
 def load_word_lists() -> None:
     """Loads now what a first query would otherwise wait for."""
-    _chinese_tags()
+    chinese_segmenter()
     english_frequencies()
     is_pinyin("a")

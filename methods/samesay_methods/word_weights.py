@@ -4,11 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Callable
 
+from samesay_methods.chinese_words import dictionary_count, dictionary_frequency, dictionary_words
 from samesay_methods.glossary import Phrasing
 from samesay_methods.memo import memoised_if_short
 from samesay_methods.normalise import has_han
-from samesay_methods.segment import chinese_segmenter, dictionary_count, spellings, stem
-from samesay_methods.word_lists import RAREST, STOP_WORDS, english_frequencies
+from samesay_methods.segment import spellings, stem
+from samesay_methods.word_lists import RAREST, STOP_WORDS, english_frequencies, english_words
 
 _WORDS_IN_A_TEXT = 15
 
@@ -33,20 +34,15 @@ def idf_bag(words: list[str], idf: Callable[[str], float]) -> dict[str, float]:
 @memoised_if_short(100_000)
 def general_idf(word: str) -> float:
     """From the chance that a short text holds the word, so a score never depends on other texts."""
-    if has_han(word):
-        frequency = dictionary_count(word) / chinese_segmenter().total
-    else:
-        frequency = english_frequencies().get(word, 0)
+    frequency = dictionary_frequency(word) if has_han(word) else english_frequencies().get(word)
     return math.log1p(1 / (_WORDS_IN_A_TEXT * max(frequency, RAREST)))
 
 
 def commonest_words(count: int) -> list[str]:
     """That many of English, from wordfreq, and that many of Chinese, from jieba's dictionary."""
     english = [
-        word for word in english_frequencies() if word.isascii() and word.replace("'", "").isalpha()
+        word for word in english_words() if word.isascii() and word.replace("'", "").isalpha()
     ]
-    counts = chinese_segmenter().FREQ
-    chinese = sorted(
-        (w for w in counts if counts[w] and all(map(has_han, w))), key=lambda w: (-counts[w], w)
-    )
+    chinese = [word for word in dictionary_words() if all(map(has_han, word))]
+    chinese.sort(key=lambda word: (-dictionary_count(word), word))
     return english[:count] + chinese[:count]

@@ -1,21 +1,22 @@
 """Turns texts and pairs into the token ids that a graph takes."""
 
-import hashlib
 import threading
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from samesay_models.errors import BundleError
+from samesay_models.unigram import UnigramTokenizer
 
 Tokens = NDArray[np.int32]
 """One text or pair, with a column for each token. For BERT, the rows are ids and type ids."""
 
-# A multilingual tokenizer takes 300 MB, and models of one family have the same one.
-_tokenizers: dict[tuple[bytes, bool], Tokenizer] = {}
+# Models of one family have the same tokenizer.
+_tokenizers: dict[tuple[bytes, bool], Tokenizer | UnigramTokenizer] = {}
 _lock = threading.Lock()
 
 
@@ -24,12 +25,11 @@ class TokenReader:
         """Without `special_tokens`, "[SEP]" in a user's text is only text."""
         content = file.read_bytes()
         with _lock:
-            if (key := (hashlib.sha256(content).digest(), special_tokens)) not in _tokenizers:
+            if (key := (xxhash.xxh3_128_digest(content), special_tokens)) not in _tokenizers:
                 try:
-                    _tokenizers[key] = Tokenizer.from_buffer(content)
+                    _tokenizers[key] = _load(content, special_tokens)
                 except Exception as error:  # the library raises nothing narrower
                     raise BundleError(f"{file} is damaged: {error}") from error
-                _tokenizers[key].encode_special_tokens = not special_tokens
         self._tokenizer = _tokenizers[key]
         self._max_tokens = max_tokens
 
@@ -40,7 +40,7 @@ class TokenReader:
             [texts[0] if len(texts) == 1 else texts for texts in inputs]
         ):
             whole = np.array((encoding.ids, encoding.type_ids), dtype=np.int32)
-            too_long = len(encoding) > self._max_tokens
+            too_long = whole.shape[1] > self._max_tokens
             tokens.append(self._cut(whole, encoding.sequence_ids) if too_long else whole)
             truncated.append(too_long)
         return tokens, truncated
@@ -56,3 +56,11 @@ class TokenReader:
         first_share = min(len(first), max(room // 2, room - len(second)))
         dropped = np.concatenate((first[first_share:], second[room - first_share :]))
         return np.delete(tokens, dropped, axis=1)
+
+
+def _load(content: bytes, special_tokens: bool) -> Tokenizer | UnigramTokenizer:
+    if not special_tokens and (lean := UnigramTokenizer.from_buffer(content)):
+        return lean
+    tokenizer = Tokenizer.from_buffer(content)
+    tokenizer.encode_special_tokens = not special_tokens
+    return tokenizer

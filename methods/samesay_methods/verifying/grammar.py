@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import Levenshtein
 
+from samesay_methods.chinese_words import dictionary_count
 from samesay_methods.glossary import Phrasing
-from samesay_methods.segment import dictionary_count, spellings, stem
+from samesay_methods.segment import spellings, stem
 from samesay_methods.word_lists import EMPTY_WORDS, NEGATIONS, STOP_WORDS, chinese_tag, stems
 
 # Not 不错, 无线 or 非常, which only look negative, nor 能不能, which asks.

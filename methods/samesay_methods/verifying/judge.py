@@ -13,8 +13,8 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel
 
 from samesay_methods.calibration import chance_of
+from samesay_methods.chinese_words import dictionary_count
 from samesay_methods.normalise import has_han
-from samesay_methods.segment import dictionary_count
 from samesay_methods.sounds import sounds
 from samesay_methods.verifying.alignment import DETAIL, Alignment, Span, Text
 from samesay_methods.verifying.conflicts import Conflict, contrast, quoted

@@ -8,6 +8,7 @@ import sys
 
 import uvloop
 
+from samesay_methods.derived import CACHE_VARIABLE
 from samesay_server.runtime.folder import DataFolder
 from samesay_server.runtime.home import cache_variables
 from samesay_server.settings import Settings
@@ -22,7 +23,7 @@ _SWITCH_SECONDS = 0.0002  # how long a query waits, each time, for a thread that
 
 def run(settings: Settings, embedded: bool = False) -> None:
     """Serves until SIGTERM or SIGINT, or, if embedded, until the last program has left."""
-    os.environ.update(_ENVIRONMENT)
+    os.environ.update(_ENVIRONMENT | {CACHE_VARIABLE: str(settings.model_cache)})
     for name, value in cache_variables(settings.data).items():
         os.environ.setdefault(name, value)
     _raise_descriptor_limit()

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from samesay import Client
+from samesay_methods.chinese_words import dictionary_count
 from samesay_methods.glossary import clean
 from samesay_methods.normalise import has_han
-from samesay_methods.segment import dictionary_count, pieces, stem
+from samesay_methods.segment import pieces, stem
 from samesay_methods.word_lists import EMPTY_WORDS, NEGATIONS, OPPOSITES, is_common_english
 
 _MOST_WORDS = 10_000

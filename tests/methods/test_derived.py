@@ -1,0 +1,31 @@
+import pytest
+
+from samesay_methods.derived import CACHE_VARIABLE, DerivedFile
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def test_it_is_made_again_only_when_an_input_changes(cache, tmp_path):
+    def read(text, made):
+        (tmp_path / "source").write_text(text)
+        return DerivedFile("table", [b"v1", tmp_path / "source"]).read_or_make(lambda: made)
+
+    assert [read("a", b"1"), read("a", b"2"), read("b", b"3")] == [b"1", b"1", b"3"]
+
+
+@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-1], lambda b: b[:-1] + b"?"])
+def test_a_damaged_file_is_replaced(cache, damage):
+    file = DerivedFile("table", [])
+    file.write(b"first")
+    (path,) = cache.glob("derived/*")
+    path.write_bytes(damage(path.read_bytes()))
+    assert file.read_or_make(lambda: b"second") == file.read() == b"second"
+
+
+def test_a_cache_that_cannot_be_written_only_costs_time(cache):
+    cache.touch()
+    assert DerivedFile("table", []).read_or_make(lambda: b"made") == b"made"
