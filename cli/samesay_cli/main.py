@@ -2,30 +2,18 @@
 
 import io
 import sys
+from importlib import import_module
 
 import typer
 
 import samesay
-from samesay_cli.commands.collections import collections
-from samesay_cli.commands.configure import configure
-from samesay_cli.commands.dump import dump
-from samesay_cli.commands.duplicates import duplicates
-from samesay_cli.commands.evaluate import evaluate
-from samesay_cli.commands.export import export
-from samesay_cli.commands.feedback import feedback
-from samesay_cli.commands.import_ import import_
-from samesay_cli.commands.load_test import load_test
-from samesay_cli.commands.match import match
-from samesay_cli.commands.serve import serve
-from samesay_cli.commands.similarity import similarity
-from samesay_cli.commands.train import train
-from samesay_cli.commands.tune import tune
-from samesay_cli.commands.unanswered import unanswered, usage
 from samesay_files.showing import plain
 
-_USING = serve, import_, match, similarity, duplicates, evaluate
-_IMPROVING = unanswered, feedback, usage
-_MANAGING = tune, configure, dump, export, load_test
+_USING = "serve", "import_", "match", "similarity", "duplicates", "evaluate"
+_IMPROVING = "unanswered", "feedback", "usage"
+_MANAGING = "tune", "configure", "dump", "export", "load_test", "collections", "train"
+_COMMANDS = {own.rstrip("_").replace("_", "-"): own for own in (*_USING, *_IMPROVING, *_MANAGING)}
+_MODULES = {"usage": "unanswered"}  # where it is not the command's own name
 _STATUSES = {
     "INVALID_ARGUMENT": 2,
     "NOT_FOUND": 3,
@@ -35,24 +23,32 @@ _STATUSES = {
     "DEADLINE_EXCEEDED": 5,
 }
 
-app = typer.Typer(
-    help="Find the stored question that says the same as a new one, in Chinese or English.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for command in (*_USING, *_IMPROVING, *_MANAGING):
-    app.command(command.__name__.rstrip("_").replace("_", "-"))(command)
-app.add_typer(collections, name="collections")
-app.add_typer(train, name="train")
+
+def make_app(first_argument: str = "") -> typer.Typer:
+    """If that names a subcommand, the others are not loaded."""
+    app = typer.Typer(
+        help="Find the stored question that says the same as a new one, in Chinese or English.",
+        callback=lambda: None,  # or a lone subcommand would become the command
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for name in [first_argument] if first_argument in _COMMANDS else _COMMANDS:
+        own = _COMMANDS[name]
+        command = getattr(import_module(f"samesay_cli.commands.{_MODULES.get(own, own)}"), own)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # results hold any script, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app()
+        make_app(*sys.argv[1:2])()
     except (samesay.Error, OSError) as error:
         print(f"error: {plain(str(error))}", file=sys.stderr)
         sys.exit(_STATUSES.get(error.code.name, 1) if isinstance(error, samesay.Error) else 1)

@@ -3,7 +3,9 @@
 Each is compiled as its module loads, or read from Numba's cache, so that no query waits for it.
 """
 
+import contextlib
 import hashlib
+import importlib
 import inspect
 import sys
 from collections.abc import Callable, Iterator
@@ -14,9 +16,18 @@ from typing import Any, cast
 
 import numba
 import numpy as np
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 
 _TYPES = {int: numba.int64, float: numba.float64, bool: numba.boolean}
 _LIBRARIES = {"numba", "numpy", *sys.stdlib_module_names}
+_BLAS = "scipy.linalg.cython_blas"
+
+# Cached code imports this part of Numba, which would load SciPy just to see whether it is there.
+if _BLAS not in sys.modules:
+    sys.modules[_BLAS] = None  # type: ignore[assignment]
+    importlib.import_module("numba.np.arraymath")
+    del sys.modules[_BLAS]
 
 
 def array(dtype: str, dimensions: int = 1) -> Any:
@@ -35,9 +46,31 @@ def compiled[F: Callable[..., Any]](*argument_types: Any, **options: Any) -> Cal
         # Numba names its cache files by this. Alone, it would notice only edits to the function's
         # own file, and go on running the old code of callees in other files.
         function.__qualname__ += f"_{_version(function)}"
-        return cast(F, numba.njit(types, cache=_can_cache(function), **options)(function))
+        if not _can_cache(function):
+            return cast(F, numba.njit(types, **options)(function))
+        with _compiler_left_unloaded():
+            return cast(F, numba.njit(types, cache=True, **options)(function))
 
     return decorate
+
+
+@contextlib.contextmanager
+def _compiler_left_unloaded() -> Iterator[None]:
+    """Skips the `refresh` with which Numba opens its cache, which imports its whole compiler.
+
+    Cached code needs only the runtime. If the cache lacks it, the compiler refreshes by itself.
+    """
+    context = cpu_target.target_context
+
+    def start_runtime() -> None:
+        del context.refresh
+        rtsys.initialize(context)
+
+    context.refresh = start_runtime
+    try:
+        yield
+    finally:
+        vars(context).pop("refresh", None)
 
 
 def _can_cache(function: Callable[..., Any]) -> bool:

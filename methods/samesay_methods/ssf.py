@@ -7,13 +7,13 @@ agree to the last bit, at the threshold too.
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import faiss
 import numpy as np
 from numpy.typing import NDArray
 
 from samesay_methods.fusion import Vectors, unit
+from samesay_methods.lazy_faiss import load_faiss
 
 SCALE = 4_000
 ONE = SCALE**2  # just below 2**24
@@ -83,7 +83,7 @@ def naive_links(a: Collection[str], b: Collection[str], lookup: Lookup) -> Links
 def temporary_links(a: Collection[str], b: Collection[str], lookup: Lookup) -> Links:
     """SSFT: a FAISS index over the second text, made for this one search."""
     (a_words, a_vectors), (b_words, b_vectors) = lookup(a), lookup(b)
-    index = faiss.IndexFlatIP(b_vectors.shape[1])
+    index = load_faiss().IndexFlatIP(b_vectors.shape[1])
     index.add(b_vectors)
     starts, dots, columns = similar_in(index, a_vectors)
     rows = np.arange(len(a_words)).repeat(np.diff(starts))
@@ -103,7 +103,7 @@ def indexed_links(a: Mapping[str, Neighbours], b: Sequence[str], b_rows: Sequenc
 
 
 def similar_in(
-    index: faiss.Index, vectors: Vectors
+    index: Any, vectors: Vectors
 ) -> tuple[NDArray[np.int64], Vectors, NDArray[np.int64]]:
     """Where each vector's run starts, and the dot products and rows of all that are similar."""
     starts, dots, rows = index.range_search(vectors, THRESHOLD - 1)  # FAISS's bound is strict

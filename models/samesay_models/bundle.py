@@ -1,7 +1,6 @@
 """A bundle is a folder with an ONNX graph, a tokenizer or vocabulary, and a manifest."""
 
 import json
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
@@ -9,6 +8,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
+from zlib_ng import zlib_ng  # its CRC-32 is several times as fast as zlib's
 
 from samesay_models.errors import BundleError
 
@@ -114,7 +114,7 @@ def checksum(file: Path) -> int:
     value = 0
     with file.open("rb") as content:
         while block := content.read(2**20):
-            value = zlib.crc32(block, value)
+            value = zlib_ng.crc32(block, value)
     return value
 
 

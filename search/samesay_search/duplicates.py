@@ -4,11 +4,11 @@ import itertools
 from dataclasses import replace
 from typing import NamedTuple
 
-import faiss
 import numpy as np
 
 from samesay.types import DuplicateGroup
 from samesay_methods.fusion import crowding_at
+from samesay_methods.lazy_faiss import load_faiss
 from samesay_methods.normalise import exact_form
 from samesay_methods.sameness import DEFAULT_SAMENESS
 from samesay_search.index.vectors import neighbour_search
@@ -38,7 +38,7 @@ def find_duplicates(
     """A threshold that is given is a raw cosine, as are the groups' scores."""
     view, threshold = view.measured(view.reference, not given), given or DEFAULT_SAMENESS
     view = replace(view, live=view.live & ~view.is_label)
-    faiss.omp_set_num_threads(threads)
+    load_faiss().omp_set_num_threads(threads)
     rows, links = _distinct_rows(view)
     if len(rows) > 1:
         languages = view.is_chinese[rows].astype(np.int64)

@@ -4,12 +4,11 @@ import json
 import sys
 
 from samesay.errors import Error
-from samesay_server.runtime.process import run
-from samesay_server.settings import read_settings
+from samesay_server.runtime.process import run_embedded
 
 if __name__ == "__main__":
     try:
-        run(read_settings(**json.loads(sys.argv[1])), embedded=True)
+        run_embedded(json.loads(sys.argv[1]))
     except Error as error:
         print(error)
         sys.exit(1)

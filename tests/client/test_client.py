@@ -120,6 +120,7 @@ def test_the_async_client_has_the_same_methods_and_results(server, client, faq, 
 
 def test_the_client_and_the_command_import_nothing_heavy():
     code = (
-        "import sys, samesay_cli.main; print({'numpy', 'sqlalchemy', 'pydantic'} & {*sys.modules})"
+        "import sys, samesay_cli.main as cli; cli.make_app();"
+        "print({'numpy', 'sqlalchemy', 'pydantic'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -6,9 +6,10 @@ import socket
 import struct
 import threading
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from samesay_models.bundle import Graph
+if TYPE_CHECKING:  # the template is started before NumPy is loaded
+    from samesay_models.bundle import Graph
 
 HEADER = struct.Struct("!Q")
 

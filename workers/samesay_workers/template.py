@@ -4,9 +4,13 @@ It loads what is large and never changes, and forks every other process, so that
 those pages. It has no threads, no gRPC and no ONNX Runtime session, none of which survive a fork.
 """
 
+# ruff: noqa: E402
+import gc
+
+gc.set_threshold(100_000)  # before the imports, since little that they load is garbage
+
 import contextlib
 import ctypes
-import gc
 import os
 import pickle
 import signal
@@ -16,7 +20,7 @@ import traceback
 from typing import Any
 
 from samesay_methods.word_lists import load_word_lists
-from samesay_workers import device, worker
+from samesay_workers import device, heap, worker
 from samesay_workers.protocol import HEADER, DeviceSettings, Link, WorkerSettings
 from samesay_workers.resources import preload
 
@@ -35,6 +39,7 @@ def serve(control: socket.socket) -> None:
             if not isinstance(request := link.receive(), WorkerSettings | DeviceSettings):
                 link.send(_try_preload(request))
             else:
+                heap.give_back()
                 gc.freeze()  # a collection would write to every object, and so copy its page
                 if not os.fork():
                     control.close()

@@ -9,13 +9,11 @@ from typer import Argument, Option
 
 import samesay
 from samesay import limits
-from samesay.notes import log_note
 from samesay_cli.connection import CollectionOption, DataOption, ServerOption, connect
 from samesay_cli.file_options import ResultsOption, with_file_options
 from samesay_cli.filters import WhereOption, read_filter
 from samesay_cli.output import JsonOption, in_parts, print_json, print_outcome
 from samesay_files.columns import HIT_COLUMNS
-from samesay_files.labelled import read_texts
 from samesay_files.options import DETECT, FileOptions
 from samesay_files.results import check_results_file, write_results
 from samesay_files.showing import plain
@@ -49,12 +47,18 @@ def match(
         raise samesay.InvalidArgumentError("give one or more texts, or else --file")
     if out:
         check_results_file(out, file)
-    rows = read_texts(file, reading) if file else [(text, {}) for text in texts or ()]
+    rows = [(text, dict[str, Any]()) for text in texts or ()]
+    if file:
+        from samesay_files.labelled import read_texts  # slow to load
+
+        rows = read_texts(file, reading)
     top_k = top_k if top_k is not None else 1 if out else limits.DEFAULT_TOP_K
     asked, wanted, results = [text for text, _ in rows], read_filter(where), []
     with connect(server, data) as client:
         for part in in_parts(asked, _TEXTS_PER_STEP, "Matching"):
             results += client.collection(collection).match_many(part, top_k, method, wanted)
+    from samesay.notes import log_note  # it loads protobuf, which would delay the engine's start
+
     for note in dict.fromkeys(result.note for result in results):
         log_note(collection, note)
     if out:

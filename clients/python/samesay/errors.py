@@ -1,6 +1,23 @@
 """One exception for each status code that a caller may want to handle."""
 
-import grpc
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, cast
+
+if TYPE_CHECKING:
+    import grpc
+
+
+def _status(name: str) -> grpc.StatusCode:
+    """Looked up when it is read, so that a process that makes no calls never loads gRPC."""
+
+    class Status:
+        def __get__(self, *_: object) -> grpc.StatusCode:
+            import grpc
+
+            return grpc.StatusCode[name]
+
+    return cast("grpc.StatusCode", Status())
 
 
 class Error(Exception):
@@ -9,7 +26,7 @@ class Error(Exception):
     `retry_after` is set, in seconds, if the call changed nothing and may succeed later.
     """
 
-    code: grpc.StatusCode = grpc.StatusCode.INTERNAL
+    code: grpc.StatusCode = _status("INTERNAL")
 
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
@@ -19,55 +36,55 @@ class Error(Exception):
 class InvalidArgumentError(Error):
     """The input is bad. The message names the field."""
 
-    code = grpc.StatusCode.INVALID_ARGUMENT
+    code = _status("INVALID_ARGUMENT")
 
 
 class NotFoundError(Error):
     """No collection or model has that name."""
 
-    code = grpc.StatusCode.NOT_FOUND
+    code = _status("NOT_FOUND")
 
 
 class AlreadyExistsError(Error):
     """A collection has that name."""
 
-    code = grpc.StatusCode.ALREADY_EXISTS
+    code = _status("ALREADY_EXISTS")
 
 
 class FailedPreconditionError(Error):
     """The server lacks something, such as a model, or an entry is not as `if_match` says."""
 
-    code = grpc.StatusCode.FAILED_PRECONDITION
+    code = _status("FAILED_PRECONDITION")
 
 
 class ResourceExhaustedError(Error):
     """The server is overloaded, or the request or its response is larger than it takes."""
 
-    code = grpc.StatusCode.RESOURCE_EXHAUSTED
+    code = _status("RESOURCE_EXHAUSTED")
 
 
 class UnavailableError(Error):
     """The server, or its database, can't be reached."""
 
-    code = grpc.StatusCode.UNAVAILABLE
+    code = _status("UNAVAILABLE")
 
 
 class DeadlineExceededError(Error):
     """The call took longer than the client's timeout. A write may still have been committed."""
 
-    code = grpc.StatusCode.DEADLINE_EXCEEDED
+    code = _status("DEADLINE_EXCEEDED")
 
 
 class UnauthenticatedError(Error):
     """The API key is missing or wrong."""
 
-    code = grpc.StatusCode.UNAUTHENTICATED
+    code = _status("UNAUTHENTICATED")
 
 
 class PermissionDeniedError(Error):
     """The API key is read-only, or is limited to other collections."""
 
-    code = grpc.StatusCode.PERMISSION_DENIED
+    code = _status("PERMISSION_DENIED")
 
 
 class OtherError(Error):

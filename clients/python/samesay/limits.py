@@ -29,3 +29,4 @@ LOG_BYTES = 32 * 2**20
 
 DEFAULT_TOP_K = 5
 DEFAULT_GROUPS = 200
+DEFAULT_TIMEOUT = 300.0  # seconds; a first call may wait for a model to download

@@ -37,7 +37,6 @@ class Pause(NamedTuple):
 type Steps[T] = Generator[Message | Pause, Any, T]
 
 DEFAULT_ADDRESS = "127.0.0.1:50051"
-DEFAULT_TIMEOUT = 300.0  # a first call may wait for a model to download
 NO_PROXY = ("grpc.enable_http_proxy", 0)
 
 _RETRIES_AT_ONCE = 32  # or a burst of thousands would keep the server busy refusing it
@@ -74,7 +73,7 @@ class Connection:
         self,
         library: Any,
         address: str,
-        timeout: float = DEFAULT_TIMEOUT,
+        timeout: float = limits.DEFAULT_TIMEOUT,
         key: str = "",
         tls: bool | str | os.PathLike[str] = False,
         retry: bool = True,

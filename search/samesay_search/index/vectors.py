@@ -7,7 +7,6 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-import faiss
 import numba
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 
 from samesay_methods.compiled import array, compiled, dot
 from samesay_methods.fusion import Vectors
+from samesay_methods.lazy_faiss import load_faiss
 from samesay_search.index.columns import appended
 from samesay_search.index.signs import NO_SIGNS, Signs
 from samesay_search.index.top_k import Indices, Mask, TopK, empty_top, filled, offer
@@ -147,7 +147,7 @@ class VectorIndex:
 
 def neighbour_search(vectors: Vectors) -> Any:
     """A FAISS index for finding each vector's near neighbours, without trying every pair."""
-    count, width = vectors.shape
+    faiss, (count, width) = load_faiss(), vectors.shape
     if count <= MOST_EXACT_ROWS:
         index = faiss.IndexFlatIP(width)
     else:

@@ -7,19 +7,16 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import faiss
 import numpy as np
 from numpy.typing import NDArray
 
 from samesay_methods.fusion import Vectors
+from samesay_methods.lazy_faiss import load_faiss
 from samesay_methods.ssf import NEIGHBOUR, ONE, THRESHOLD, Neighbours, WordPair, on_grid, similar_in
 
 log = logging.getLogger(__name__)
 
 _BLOCK = 256  # words whose neighbours are found at once, which bounds the memory
-
-# FAISS uses BLAS, which is seven times faster here, only from this many query components up.
-faiss.cvar.distance_compute_blas_threshold = _BLOCK * 64
 
 
 class WordTable:
@@ -66,7 +63,7 @@ def write_table(
 
 
 def _write_neighbours(file: Path, vectors: Vectors, threads: int) -> NDArray[np.int64]:
-    index = faiss.IndexFlatIP(vectors.shape[1])
+    index = load_faiss().IndexFlatIP(vectors.shape[1])
     index.add(vectors)
     blocks = [vectors[start : start + _BLOCK] for start in range(0, len(vectors), _BLOCK)]
     sizes, tenths = [np.zeros(1, np.int64)], 0

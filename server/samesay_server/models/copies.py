@@ -22,6 +22,8 @@ def own_copy(bundle: Bundle, home: Path, cache: Path) -> Bundle:
     manifest = bundle.manifest.model_copy(update={"checksums": checksums})
     weights = _digest(manifest.fingerprint)
     folder = home / f"{weights}-{manifest.precision}-{_digest(manifest.model_dump_json())}"
+    if _is_linked(bundle, manifest, folder):
+        return Bundle(folder, manifest)
     with suppress(BundleError):
         return Bundle.open(folder)
     # Another precision of the same weights stays, since loading tries one after the other.
@@ -42,6 +44,15 @@ def remove_unused_copies(root: Path, names: Container[str]) -> None:
     for home in root.glob("*"):
         if home.name not in names and home.name.rpartition("@")[0] not in names:
             shutil.rmtree(home, ignore_errors=True)
+
+
+def _is_linked(bundle: Bundle, manifest: Manifest, folder: Path) -> bool:
+    """Whether the folder has the very files that were checked as the bundle was opened."""
+    try:
+        is_same = Manifest.model_validate_json((folder / MANIFEST).read_bytes()) == manifest
+        return is_same and all(file.samefile(folder / file.name) for file in bundle.files())
+    except OSError, ValueError:
+        return False
 
 
 def _write(bundle: Bundle, manifest: Manifest, folder: Path, may_link: bool) -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from samesay_methods.derived import DerivedFile
 from samesay_methods.reference_texts import every_reference_text
 from samesay_models.bundle import (
     ERROR_LIMITS,
@@ -62,7 +63,7 @@ async def load_model(
             if bundle.reproduces(np.array(outputs)):
                 model = LoadedModel(name, manifest, graph)
                 if manifest.kind == "encoder":
-                    pool.references[graph] = await _reference_vectors(model, pool)
+                    pool.references[graph] = await _reference_vectors(model, pool, outputs)
                 return model
         log.warning("%s gives wrong outputs in %s on this machine", name, manifest.precision)
     raise BundleError(
@@ -71,12 +72,20 @@ async def load_model(
     )
 
 
-async def _reference_vectors(model: LoadedModel, pool: Pool) -> list[NDArray[np.float32]]:
+async def _reference_vectors(
+    model: LoadedModel, pool: Pool, probe_outputs: list[NDArray[np.float32]]
+) -> list[NDArray[np.float32]]:
+    """They are cached for as long as this machine and runtime give the same for the probes."""
+    machine = model.manifest.model_dump_json().encode(), np.array(probe_outputs).tobytes()
     prefixes, by_prefix = (model.manifest.query_prefix, model.manifest.document_prefix), {}
     for prefix in set(prefixes):
         texts = [prefix + text for text in every_reference_text()]
-        inputs, costs = [(text,) for text in texts], list(map(model.cost, texts))
-        by_prefix[prefix] = np.array(await pool.run(RunModel(model.graph), inputs, costs))
+        file = DerivedFile("reference", [*machine, *map(str.encode, texts)])
+        if (content := file.read()) is None:
+            inputs, costs = [(text,) for text in texts], list(map(model.cost, texts))
+            vectors = await pool.run(RunModel(model.graph), inputs, costs)
+            file.write(content := np.array(vectors, np.float32).tobytes())
+        by_prefix[prefix] = np.frombuffer(content, np.float32).reshape(len(texts), -1).copy()
     return [by_prefix[prefix] for prefix in prefixes]
 
 

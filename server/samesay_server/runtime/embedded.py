@@ -1,6 +1,7 @@
 """`open`: a client of the server that holds a data folder, which is started if there is none."""
 
 import contextlib
+import importlib
 import json
 import os
 import subprocess
@@ -9,11 +10,11 @@ import threading
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import IO, Any
 
-from samesay import Client
+import samesay
 from samesay.errors import FailedPreconditionError
-from samesay.transport import DEFAULT_TIMEOUT
+from samesay.limits import DEFAULT_TIMEOUT
 from samesay_server.runtime.folder import DEFAULT_DATA, DataFolder
 
 
@@ -24,7 +25,7 @@ def open(
     device: str | None = None,
     models: Mapping[str, str | os.PathLike[str]] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
-) -> Client:
+) -> samesay.Client:
     """A `samesay.Client` on the real engine, with no port. Close it, or use it in a `with`.
 
     Programs that open one folder share one engine, which stops when the last of them has gone.
@@ -36,33 +37,9 @@ def open(
         lease = undo.enter_context(folder.lease())
         _wait_for_server(folder, settings)
         undo.pop_all()
-    return _EmbeddedClient(folder, settings, lease, timeout)
+    from samesay_server.runtime.embedded_client import EmbeddedClient
 
-
-class _EmbeddedClient(Client):
-    def __init__(
-        self, folder: DataFolder, settings: dict[str, Any], lease: BinaryIO, timeout: float
-    ) -> None:
-        super().__init__(folder.address, timeout=timeout)
-        self._folder = folder
-        self._lease = lease
-
-        def reconnect() -> None:
-            """It also keeps the lease alive for a collection's handle that outlives its client."""
-            if not lease.closed:
-                with folder.turn():
-                    _wait_for_server(folder, settings)
-
-        self._connection.reconnect = reconnect
-
-    def close(self) -> None:
-        """The last to leave waits for the engine to end, so the folder is then free to move."""
-        super().close()
-        # If the folder has been removed, there is nothing left to wait for.
-        with self._lease, contextlib.suppress(FileNotFoundError), self._folder.turn():
-            self._lease.close()
-            if not self._folder.is_leased():
-                self._folder.wait_for_embedded_server_to_end()
+    return EmbeddedClient(folder, lambda: _wait_for_server(folder, settings), lease, timeout)
 
 
 def _wait_for_server(folder: DataFolder, settings: dict[str, Any]) -> None:
@@ -84,6 +61,7 @@ def _start_server(folder: DataFolder, settings: dict[str, Any]) -> None:
     assert server.stdout and server.stderr
     threading.Thread(target=_relay, args=(server, server.stderr), daemon=True).start()
     with server.stdout:
+        importlib.import_module("samesay.client")  # gRPC is slow to load, so it loads meanwhile
         while server.poll() is None:
             if folder.is_answering():
                 return

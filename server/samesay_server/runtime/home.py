@@ -5,6 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
+from samesay_methods.derived import CACHE_VARIABLE
+
 
 def cache_folder(name: str, data: Path) -> Path:
     """One in the home that is filled already serves even if it is read-only, as in an image."""
@@ -19,6 +21,7 @@ def cache_variables(data: Path) -> dict[str, str]:
     if (usual := _in_home("")) and _is_writable(usual):
         return {}
     return {
+        CACHE_VARIABLE: str(cache_folder("samesay", data)),
         "NUMBA_CACHE_DIR": str(_in_data("numba", data)),
         "HF_HOME": str(cache_folder("huggingface", data)),
     }

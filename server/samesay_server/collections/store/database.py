@@ -1,5 +1,6 @@
 """Connections, transactions and migrations, and all that differs between SQLite and PostgreSQL."""
 
+import importlib
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -9,7 +10,6 @@ from typing import Any
 
 import orjson
 import sqlalchemy as sa
-from sqlalchemy.dialects import postgresql, sqlite
 
 from samesay.errors import FailedPreconditionError, InvalidArgumentError, UnavailableError
 from samesay_server.collections.store.wal import WriteAheadLog
@@ -55,8 +55,8 @@ class Database:
 
     def insert_new(self, table: sa.Table) -> sa.Insert:
         """An insert that passes over rows whose key is taken."""
-        insert: Any = sqlite.insert if self._is_sqlite else postgresql.insert
-        return insert(table).on_conflict_do_nothing()  # type: ignore[no-any-return]
+        dialect = importlib.import_module(f"sqlalchemy.dialects.{self._engine.dialect.name}")
+        return dialect.insert(table).on_conflict_do_nothing()  # type: ignore[no-any-return]
 
     def close(self) -> None:
         self._engine.dispose()
