@@ -17,6 +17,7 @@ from samesay_methods.verifying.alignment import Alignment, Text, text_of
 from samesay_methods.verifying.conflicts import find_conflict
 from samesay_methods.verifying.details import question_key
 from samesay_search.index.view import View
+from samesay_search.matching.conclusion import Conclusion
 from samesay_search.matching.methods import AUTO
 from samesay_search.matching.pipeline import match
 from samesay_search.matching.query import Asked, Models, Search
@@ -27,6 +28,7 @@ MOST_TEXTS = 10_000
 _SAME_GROUP = 0.8  # the standard cosine of a typical rewording
 _HITS, _EXAMPLES = 3, 5
 _TEXTS_PER_STEP = 256
+_LEADERS_AHEAD = 15
 
 
 @dataclass(slots=True)
@@ -114,7 +116,7 @@ class _Waiting:
     ) -> None:
         self._view, self._weights, self._models, self._texts = view, weights, models, texts
         self._counts = np.array([own.count for own in texts.asked[:count]], np.float32)
-        self._hits: dict[int, Any] = {}
+        self._hits: dict[int, Conclusion] = {}
 
     def drop_settled(self, labels: Sequence[int]) -> None:
         asked, size = self._texts.asked, len(self._counts)
@@ -141,7 +143,10 @@ class _Waiting:
             near = np.flatnonzero(self._texts.near([leader], size)[0] & (self._counts > 0))
             if self._counts[near].sum() >= -bound:
                 near = near[[self._texts.agree(leader, other) for other in near.tolist()]]
-                self._match_again([leader, *near.tolist()])
+                # The top of a heap is roughly what comes next, and a batch is cheaper a text.
+                ahead = heap[: 0 if leader in self._hits else _LEADERS_AHEAD]
+                likely = [number for _, number in ahead if self._counts[number]]
+                self._match_again([leader, *near.tolist(), *likely])
             members = [own for own in near.tolist() if own != leader and self._counts[own]]
             count = self._counts[[leader, *members]].sum()
             if count < -bound:
