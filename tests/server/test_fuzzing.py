@@ -45,6 +45,8 @@ def messages(descriptor):
         return st.dictionaries(st.text(max_size=2), JSON, max_size=2)
     if descriptor.name == "FieldMask":
         return st.sampled_from(["terms", "precision,synonyms", "encoder", "tuned", "x", ""])
+    if descriptor.name == "Timestamp":
+        return st.sampled_from([f"{year}-12-31T23:59:59Z" for year in ("0001", "2020", "9999")])
     usual = {
         f.name: st.just("c")
         for f in descriptor.fields
@@ -108,7 +110,11 @@ def test_no_request_gets_an_internal_error(own_server, call):
 def test_no_file_gets_anything_but_entries_or_a_message(tmp_path):
     rows = [{"text": "a, b", "relevant": "1", "answer": "问题"}] * 3
     write_results(tmp_path / "f.xlsx", list(rows[0]), rows)
-    dump = Dump("en", {"terms": ["a"]}, "{}", [samesay.Entry("a", "b", ["c"], "d", {"e": 1})])
+    entry, label = (
+        samesay.Entry("a", "b", ["c"], "d", {"e": 1}),
+        samesay.Feedback("f", "right", "a"),
+    )
+    dump = Dump("en", {"terms": ["a"]}, "{}", [entry], [label])
     seeds = {
         "f.csv": SAMPLE.read_bytes()[:400],
         "f.tsv": b"a\tb\t1\nc\td\t0\n",
