@@ -26,7 +26,7 @@ def normalise(text: str, keep_case: bool = False) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_QUOTES)
     text = _STRAY_SPACE.sub("", " ".join((text if keep_case else text.lower()).split()))
-    return _simplifier().convert(text) if has_han(text) else text
+    return converter("t2s").convert(text) if has_han(text) else text
 
 
 def exact_form(normalised: str) -> str:
@@ -44,5 +44,6 @@ def has_han(text: str) -> bool:
 
 
 @functools.cache
-def _simplifier() -> Any:
-    return opencc.OpenCC("t2s")
+def converter(name: str) -> Any:
+    """OpenCC, with its configuration of that name."""
+    return opencc.OpenCC(name)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from importlib.resources import files
 
 from samesay_methods.chinese_words import chinese_segmenter, dictionary_tag
-from samesay_methods.normalise import has_han
+from samesay_methods.normalise import converter, has_han
 from samesay_methods.segment import stem
 from samesay_methods.sounds import is_pinyin
 from samesay_methods.trie import Contents, WordTrie, library_file
@@ -85,3 +85,10 @@ def load_word_lists() -> None:
     chinese_segmenter()
     english_frequencies()
     is_pinyin("a")
+    converter("t2s")
+
+
+def load_regional_words() -> None:
+    """Taiwan's words for things, which take 45 MB, and which only some Chinese queries need."""
+    converter("s2tw")
+    converter("tw2sp")

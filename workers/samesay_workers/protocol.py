@@ -26,6 +26,10 @@ class DeviceSettings(NamedTuple):
     gpu: int | None  # None runs the graphs on the CPU provider
 
 
+class RegionalWords(NamedTuple):
+    """For the template to preload. Otherwise each worker loads its own, when it needs them."""
+
+
 class Work(NamedTuple):
     """A batch, for a worker."""
 

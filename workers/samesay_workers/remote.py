@@ -73,8 +73,8 @@ class Remote(asyncio.Protocol):
 class Template:
     """The process that holds what workers share. If it dies, the next request starts another."""
 
-    def __init__(self) -> None:
-        self._preloaded: list[object] = []
+    def __init__(self, preloaded: Sequence[object] = ()) -> None:
+        self._preloaded = list(preloaded)
         self._start()
 
     async def fork(

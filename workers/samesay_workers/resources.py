@@ -4,10 +4,12 @@ import functools
 from pathlib import Path
 from typing import NamedTuple
 
+from samesay_methods.word_lists import load_regional_words
 from samesay_models.bundle import MANIFEST, TOKENIZER, Bundle, Graph, Manifest
 from samesay_models.tokens import TokenReader
 from samesay_models.words import WordReader
 from samesay_search.similarity.word_table import WordTable
+from samesay_workers.protocol import RegionalWords
 from samesay_workers.tasks import WordSource
 
 
@@ -17,8 +19,11 @@ class ModelFiles(NamedTuple):
     learned: frozenset[int]
 
 
-def preload(item: Graph | WordSource) -> bool:
+def preload(item: Graph | WordSource | RegionalWords) -> bool:
     """Returns whether it had to be loaded."""
+    if isinstance(item, RegionalWords):
+        load_regional_words()
+        return True
     load = model_files if isinstance(item, Graph) else word_table
     before = load.cache_info().currsize
     load(item.folder)

@@ -20,6 +20,7 @@ import traceback
 from typing import Any
 
 from samesay_methods.word_lists import load_word_lists
+from samesay_search.versions import code_version
 from samesay_workers import device, heap, worker
 from samesay_workers.protocol import HEADER, DeviceSettings, Link, WorkerSettings
 from samesay_workers.resources import preload
@@ -30,6 +31,7 @@ _PR_SET_PDEATHSIG, _PR_SET_NAME = 1, 15
 def serve(control: socket.socket) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that the system reaps them
     load_word_lists()
+    code_version()
     (size,) = HEADER.unpack(control.recv(HEADER.size, socket.MSG_WAITALL))
     for item in pickle.loads(control.recv(size, socket.MSG_WAITALL)):
         _try_preload(item)

@@ -5,14 +5,13 @@ import itertools
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import opencc
 from anyascii import anyascii
 
 from samesay_methods.glossary import Glossary, Phrasing
 from samesay_methods.memo import memoised_if_short
-from samesay_methods.normalise import has_han
+from samesay_methods.normalise import converter, has_han
 from samesay_methods.segment import spellings, stem
 from samesay_methods.verifying.details import Detail, agree, converts, split_details
 from samesay_methods.verifying.grammar import asked_for, is_asking, is_negation, negated_words
@@ -240,9 +239,4 @@ def _are_regional(a: Span, b: Span) -> bool:
 
 @memoised_if_short(4_096)
 def _mainland(simplified: str) -> str:
-    return str(_converter("tw2sp").convert(_converter("s2tw").convert(simplified)))
-
-
-@functools.cache
-def _converter(name: str) -> Any:
-    return opencc.OpenCC(name)
+    return str(converter("tw2sp").convert(converter("s2tw").convert(simplified)))
