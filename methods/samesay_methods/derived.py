@@ -5,6 +5,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import BinaryIO
 
 import platformdirs
 import xxhash
@@ -14,6 +15,9 @@ _CHECKSUM_BYTES = 16
 
 
 class DerivedFile:
+    may_fork = False
+    """Making fragments the heap. A process that has no threads, and ignores SIGCHLD, sets this."""
+
     def __init__(self, name: str, inputs: Iterable[bytes | Path]) -> None:
         """`inputs` are all that the content depends on, including the code that derives it."""
         parts = (part.read_bytes() if isinstance(part, Path) else part for part in inputs)
@@ -21,9 +25,7 @@ class DerivedFile:
 
     def read(self) -> bytes | None:
         with contextlib.suppress(OSError, RuntimeError), self._path().open("rb") as file:
-            checksum, content = file.read(_CHECKSUM_BYTES), file.read()
-            if checksum == _checksum(content):
-                return content
+            return _checked(file)
         return None
 
     def write(self, content: bytes) -> None:
@@ -36,13 +38,35 @@ class DerivedFile:
 
     def read_or_make(self, make: Callable[[], bytes]) -> bytes:
         if (content := self.read()) is None:
-            self.write(content := make())
+            self.write(content := (self.may_fork and _made_in_child(make)) or make())
         return content
 
     def _path(self) -> Path:
         """Raises RuntimeError for a user who has no home."""
         cache = os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_path() / "samesay"
         return Path(cache, "derived", self._name)
+
+
+def _made_in_child(make: Callable[[], bytes]) -> bytes | None:
+    """None after any failure, which the caller then meets for itself."""
+    ends = os.pipe()
+    reading, writing = os.fdopen(ends[0], "rb"), os.fdopen(ends[1], "wb")
+    with contextlib.suppress(OSError), reading, writing:
+        if not os.fork():
+            try:
+                reading.close()
+                writing.write(_checksum(content := make()) + content)
+                writing.close()
+            finally:
+                os._exit(0)
+        writing.close()
+        return _checked(reading)
+    return None
+
+
+def _checked(file: BinaryIO) -> bytes | None:
+    checksum, content = file.read(_CHECKSUM_BYTES), file.read()
+    return content if checksum == _checksum(content) else None
 
 
 def _checksum(content: bytes) -> bytes:

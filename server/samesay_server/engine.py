@@ -25,9 +25,12 @@ from samesay_server.models.registry import ModelRegistry
 from samesay_server.models.word_sources import WordSources
 from samesay_server.scorer import Scorer
 from samesay_server.settings import Settings
+from samesay_workers import heap
 from samesay_workers.pool import Pool
 from samesay_workers.remote import Template
 from samesay_workers.starting import open_pool
+
+_GIVE_BACK_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ async def open_engine(
         indexes = Indexes(store, pool, models, folder, is_shared=bool(settings.database))
         stack.push_async_callback(indexes.close)
         stack.callback(asyncio.create_task(indexes.keep_tidy()).cancel)
+        stack.callback(asyncio.create_task(_keep_giving_back_memory()).cancel)
         if settings.database:  # a database inside the data folder has no other writer
             stack.callback(asyncio.create_task(follow(store, indexes)).cancel)
         query_log = QueryLog(LogStore(database))
@@ -92,3 +96,10 @@ async def open_engine(
             switcher=switcher,
             query_log=query_log,
         )
+
+
+async def _keep_giving_back_memory() -> None:
+    """A large write frees tens of megabytes, which the allocator would keep."""
+    while True:
+        await asyncio.sleep(_GIVE_BACK_SECONDS)
+        heap.give_back()

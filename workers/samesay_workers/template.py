@@ -19,6 +19,7 @@ import sys
 import traceback
 from typing import Any
 
+from samesay_methods.derived import DerivedFile
 from samesay_methods.word_lists import load_word_lists
 from samesay_search.versions import code_version
 from samesay_workers import device, heap, worker
@@ -30,6 +31,7 @@ _PR_SET_PDEATHSIG, _PR_SET_NAME = 1, 15
 
 def serve(control: socket.socket) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that the system reaps them
+    DerivedFile.may_fork = True
     load_word_lists()
     code_version()
     (size,) = HEADER.unpack(control.recv(HEADER.size, socket.MSG_WAITALL))
@@ -60,6 +62,7 @@ def _try_preload(item: Any) -> bool | Exception:
 def _be_child(settings: WorkerSettings | DeviceSettings, link: Link, *sockets: Any) -> None:
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        DerivedFile.may_fork = False
         if isinstance(settings, DeviceSettings):
             _belong_to_parent("samesay-device")
             link.send(os.getpid())

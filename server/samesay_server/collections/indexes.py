@@ -15,7 +15,7 @@ from samesay_server.collections.snapshot_folder import SnapshotFolder, remove
 from samesay_server.collections.store.rows import Changes
 from samesay_server.collections.store.store import Store
 from samesay_server.models.registry import ModelRegistry
-from samesay_workers import heap, tasks
+from samesay_workers import tasks
 from samesay_workers.errors import StaleIndexError, WorkerDiedError, WorkerError
 from samesay_workers.pool import Pool
 from samesay_workers.revisions import LEAST_FILE_BYTES, MOST_CHANGE_BYTES, Revision
@@ -83,7 +83,6 @@ class Indexes:
         while True:
             await asyncio.sleep(TIDY_SECONDS)
             self._tidy()
-            heap.give_back()
 
     async def close(self) -> None:
         """Leaves files that hold no deleted entry, and that a restart has little to add to."""
