@@ -1,14 +1,18 @@
-"""This version beside another install of samesay: results, throughput, CPU and each call's time.
+"""This version beside another install of samesay: start, memory, results, throughput and calls.
 
-    python benchmarks/versions.py DATA_FOLDER OTHER_PYTHON [--only results|throughput|calls]...
+    python benchmarks/versions.py DATA_FOLDER OTHER_PYTHON [--only RUN]...
 
-The two servers run side by side with default settings, and take turns at the same inputs.
+For `results`, `throughput` and `calls`, the two servers run side by side with default settings, and
+take turns at the same inputs. For `start` and `memory`, each runs alone.
 """
 
 import argparse
 import json
 import statistics
+import subprocess
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -23,10 +27,14 @@ from samesay_cli.output import print_table
 from samesay_cli.tasks import Task, upload
 from samesay_files.entries import read_entries
 from samesay_files.text import read_text
-from support.servers import Server
+from support.servers import COMMAND, SAMPLE, Server
 from timing import milliseconds
 
 TURNS, CALLS = 5, 1_000
+FIRST_QUERIES = {
+    "multilingual": {"Chinese": "我的密码忘了怎么办", "English": "how can I change my pin"},
+    "en": {"English": "how can I change my pin"},
+}
 
 
 def loaded(servers, task):
@@ -139,6 +147,46 @@ def calls(servers, data):
     print_table(("one client, ms", "this", "other", "ratio"), rows)
 
 
+def start(commands, scratch, _):
+    """The whole of `samesay match` with no server running. The first turn fills the caches."""
+
+    def seconds(name, language, *arguments):
+        place = "--data", scratch / f"start-{name}", "--collection", language
+        began = time.perf_counter()
+        subprocess.run([*commands[name], *arguments, *place], check=True, capture_output=True)
+        return time.perf_counter() - began
+
+    rows = []
+    for language, queries in FIRST_QUERIES.items():
+        for name in commands:
+            seconds(name, language, "import", SAMPLE, "--language", language)
+        for kind, text in queries.items():
+            turns = [
+                [seconds(name, language, "match", text) for name in commands]
+                for _ in range(1 + TURNS)
+            ]
+            ours, theirs = map(statistics.median, zip(*turns[1:], strict=True))
+            figures = (f"{x:.2f}" for x in (ours, theirs, ours / theirs))
+            rows.append((f"{language}, {kind} query", *figures))
+    print_table(("first answer, s", "this", "other", "ratio"), rows)
+
+
+def memory(commands, scratch, data):
+    """PSS shares a library's pages with other programs, so stop all else that loads them."""
+    chinese, english = (Task.read(data / "tasks" / name) for name in ("lcqmc", "qqp"))
+    rows = []
+    for name, command in commands.items():
+        with Server(scratch / f"memory-{name}", "--workers=2", command=command) as server:
+            (faq,), sizes = loaded([server], chinese), []
+            for task in (chinese, english):
+                with ThreadPoolExecutor(8) as clients:
+                    list(clients.map(faq.match, [own.text for own in task.queries[:CALLS]]))
+                sizes.append(f"{server.megabytes():.0f}")
+        rows.append((name, *sizes))
+    print_table(("two workers, MB", "after Chinese queries", "and English ones"), rows)
+
+
+ALONE = {"start": start, "memory": memory}
 RUNS = {"results": results, "throughput": throughput, "calls": calls}
 
 
@@ -146,15 +194,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("other_python", type=Path)
-    parser.add_argument("--only", action="append", choices=RUNS)
+    parser.add_argument("--only", action="append", choices=ALONE | RUNS)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         other = [arguments.other_python, "-P", "-m", "samesay_cli"]
-        servers = [
-            stack.enter_context(Server(Path(scratch, "this"))),
-            stack.enter_context(Server(Path(scratch, "other"), command=other)),
-        ]
-        for name in arguments.only or RUNS:
+        commands, wanted = {"this": COMMAND, "other": other}, arguments.only or ALONE | RUNS
+        for name in filter(ALONE.get, wanted):
+            ALONE[name](commands, Path(scratch), arguments.data)
+        servers = []
+        for name in filter(RUNS.get, wanted):
+            servers = servers or [
+                stack.enter_context(Server(Path(scratch, own), command=command))
+                for own, command in commands.items()
+            ]
             RUNS[name](servers, arguments.data)
 
 

@@ -86,9 +86,3 @@ def load_word_lists() -> None:
     english_frequencies()
     is_pinyin("a")
     converter("t2s")
-
-
-def load_regional_words() -> None:
-    """Taiwan's words for things, which take 45 MB, and which only some Chinese queries need."""
-    converter("s2tw")
-    converter("tw2sp")

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from samesay_methods.derived import CACHE_VARIABLE, DerivedFile
@@ -29,3 +32,15 @@ def test_a_damaged_file_is_replaced(cache, damage):
 def test_a_cache_that_cannot_be_written_only_costs_time(cache):
     cache.touch()
     assert DerivedFile("table", []).read_or_make(lambda: b"made") == b"made"
+
+
+def test_a_child_makes_it_and_its_failure_is_raised_in_the_parent(cache):
+    script = (
+        "import os; from samesay_methods.derived import DerivedFile\n"
+        "DerivedFile.may_fork, parent = True, os.getpid()\n"
+        "print(DerivedFile('a', []).read_or_make(lambda: b'%d' % (os.getpid() != parent)))\n"
+        "DerivedFile('b', []).read_or_make(lambda: 1 / 0)\n"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "b'1'\n"
+    assert done.stderr.count("ZeroDivisionError") == 1

@@ -26,8 +26,8 @@ class DeviceSettings(NamedTuple):
     gpu: int | None  # None runs the graphs on the CPU provider
 
 
-class RegionalWords(NamedTuple):
-    """For the template to preload. Otherwise each worker loads its own, when it needs them."""
+class RareTables(NamedTuple):
+    """Taiwan's words and the units of measure. Unless preloaded, each worker loads its own."""
 
 
 class Work(NamedTuple):

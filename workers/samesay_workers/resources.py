@@ -4,12 +4,13 @@ import functools
 from pathlib import Path
 from typing import NamedTuple
 
-from samesay_methods.word_lists import load_regional_words
+from samesay_methods.normalise import converter
+from samesay_methods.verifying.details import unit_registry
 from samesay_models.bundle import MANIFEST, TOKENIZER, Bundle, Graph, Manifest
 from samesay_models.tokens import TokenReader
 from samesay_models.words import WordReader
 from samesay_search.similarity.word_table import WordTable
-from samesay_workers.protocol import RegionalWords
+from samesay_workers.protocol import RareTables
 from samesay_workers.tasks import WordSource
 
 
@@ -19,10 +20,12 @@ class ModelFiles(NamedTuple):
     learned: frozenset[int]
 
 
-def preload(item: Graph | WordSource | RegionalWords) -> bool:
+def preload(item: Graph | WordSource | RareTables) -> bool:
     """Returns whether it had to be loaded."""
-    if isinstance(item, RegionalWords):
-        load_regional_words()
+    if isinstance(item, RareTables):
+        converter("s2tw")
+        converter("tw2sp")
+        unit_registry()
         return True
     load = model_files if isinstance(item, Graph) else word_table
     before = load.cache_info().currsize

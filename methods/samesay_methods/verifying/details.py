@@ -171,7 +171,7 @@ def _ratios(unit: str, other: str) -> list[float] | None:
 
 
 def _quantities(unit: str) -> list[Any]:
-    registry, quantities = _registry(), []
+    registry, quantities = unit_registry(), []
     for form in {_UNITS.get(unit.lower(), unit), unit.upper() if unit.islower() else ""}:
         count, _, name = form.rpartition(" ")
         if name.isascii() and name.isalpha() and registry.parse_unit_name(name):
@@ -181,7 +181,7 @@ def _quantities(unit: str) -> list[Any]:
 
 
 @functools.cache
-def _registry() -> Any:
+def unit_registry() -> Any:
     import pint  # slow to load, and needed only when two numbers have different units
 
     return pint.UnitRegistry()

@@ -16,7 +16,7 @@ from samesay_methods.derived import CACHE_VARIABLE
 from samesay_server.runtime.folder import DataFolder
 from samesay_server.runtime.home import cache_variables
 from samesay_workers import heap
-from samesay_workers.protocol import RegionalWords
+from samesay_workers.protocol import RareTables
 from samesay_workers.remote import Template
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def _started(data: Path, embedded: bool) -> Iterator[tuple[DataFolder, Template]
             locks.enter_context(folder.mark_embedded())
         locks.enter_context(folder.hold())
         # A program that embeds the engine loads only what it uses.
-        template = Template([] if embedded else [RegionalWords()])
+        template = Template([] if embedded else [RareTables()])
         locks.callback(template.stop)
         yield folder, template
 
