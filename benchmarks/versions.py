@@ -21,7 +21,6 @@ import uvloop
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import samesay
-from interfaces import features
 from samesay_cli.load import Load, run_load
 from samesay_cli.output import print_table
 from samesay_cli.tasks import Task, upload
@@ -125,6 +124,24 @@ def throughput(servers, data):
         print(task.name, "ratio of each turn:", *(f"{ratio:.2f}" for ratio in ratios))
     header = "a second", "front ms", "workers ms", "empty call ms", "front / empty"
     print_table(("auto, 8 clients", *header), rows)
+
+
+def features(client, texts, bodies):
+    """Calls that every released version has."""
+    faq, fresh = client.collection("c"), {"skip_cache": True}
+    asked = [f"{text[2:]}呢" for text in texts]
+    for method in ("bm25", "embedding", "auto", "ssf", "sotm"):
+        yield f"match {method}", 60, lambda n, m=method: faq.match(asked[n], method=m, **fresh)
+    yield (
+        "match, 1,000 characters",
+        20,
+        lambda n: faq.match("".join(asked[n + 1 :])[:1_000], **fresh),
+    )
+    yield "match_many, 500", 1, lambda n: faq.match_many(asked[:500], **fresh)
+    yield "similarity", 60, lambda n: client.similarity([(asked[n], texts[n])], **fresh)
+    yield "rank_sentences", 20, lambda n: client.rank_sentences(asked[n], bodies[n], **fresh)
+    yield "upsert, one", 40, lambda n: faq.upsert([{"id": "new", "text": asked[n]}])
+    yield "duplicates", 1, lambda n: faq.duplicates()
 
 
 def calls(servers, data):
