@@ -1,5 +1,6 @@
 """Puts the subcommands together, and turns a user's mistake into one line and an exit status."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -52,3 +53,5 @@ def main() -> None:
     except (samesay.Error, OSError) as error:
         print(f"error: {plain(str(error))}", file=sys.stderr)
         sys.exit(_STATUSES.get(error.code.name, 1) if isinstance(error, samesay.Error) else 1)
+    finally:
+        gc.freeze()  # or Python would walk every loaded module several times as it ends

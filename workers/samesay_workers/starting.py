@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import math
+import os
 import socket
 import tempfile
 from collections.abc import AsyncIterator, Sequence
@@ -105,6 +107,16 @@ async def _count_gpus(device: str, template: Template) -> int:
 
 
 def _default_size() -> int:
-    import joblib  # slow to import, but unlike os.cpu_count it knows a container's CPU quota
+    return min(
+        os.process_cpu_count() or 1, cpu_quota() or _MOST_DEFAULT_WORKERS, _MOST_DEFAULT_WORKERS
+    )
 
-    return min(int(joblib.cpu_count()), _MOST_DEFAULT_WORKERS)
+
+def cpu_quota(cgroup: Path = Path("/sys/fs/cgroup")) -> int | None:
+    """A container's limit in whole cores, from version 2 or version 1 of cgroups."""
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):  # no limit is "max" in one, and -1 in the other
+            quota, period = map(int, " ".join((cgroup / n).read_text() for n in names).split())
+            if quota > 0:
+                return math.ceil(quota / period)
+    return None

@@ -22,7 +22,10 @@ from samesay_workers.remote import Template
 if TYPE_CHECKING:
     from samesay_server.settings import Settings
 
-_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1"}  # the cores belong to the workers
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",  # the cores belong to the workers
+    "PYDANTIC_DISABLE_PLUGINS": "1",  # or each process searches every installed package for them
+}
 _DESCRIPTORS = 10_240  # the usual soft limit of 1,024 is too few for a server
 _SWITCH_SECONDS = 0.0002  # how long a query waits, each time, for a thread that holds the GIL
 
