@@ -73,6 +73,10 @@ def check_name(value: object, field: str) -> str:
     return name
 
 
+def collection_of(request: Any) -> str:
+    return check_name(request.collection, "collection")
+
+
 def check_count(value: object, field: str, lowest: int, highest: int) -> int:
     if not isinstance(value, int) or isinstance(value, bool) or not lowest <= value <= highest:
         raise InvalidArgumentError(

@@ -23,23 +23,23 @@ class FeedbackService:
         self._engine, self._catalog = engine, engine.catalog
 
     async def add_feedback(self, request: pb.AddFeedbackRequest) -> pb.AddFeedbackResponse:
-        name, labels = _name(request), await asyncio.to_thread(_labels, request)
+        name, labels = checks.collection_of(request), await asyncio.to_thread(_labels, request)
         revision = await self._catalog.add_feedback(name, labels)
         return pb.AddFeedbackResponse(ids=map(label_id, labels), revision=revision)
 
     async def list_feedback(self, request: pb.ListFeedbackRequest) -> pb.ListFeedbackResponse:
-        labels = await self._catalog.feedback(_name(request))
+        labels = await self._catalog.feedback(checks.collection_of(request))
         return await asyncio.to_thread(
             pb.ListFeedbackResponse, feedback=map(write_feedback, labels)
         )
 
     async def delete_feedback(self, request: pb.DeleteFeedbackRequest) -> pb.DeleteFeedbackResponse:
         ids = checks.check_each(request.ids, "ids", checks.check_id, limits.FEEDBACK)
-        revision, count = await self._catalog.delete_feedback(_name(request), ids)
+        revision, count = await self._catalog.delete_feedback(checks.collection_of(request), ids)
         return pb.DeleteFeedbackResponse(revision=revision, deleted_count=count)
 
     async def find_unanswered(self, request: pb.FindUnansweredRequest) -> pb.FindUnansweredResponse:
-        name, engine = _name(request), self._engine
+        name, engine = checks.collection_of(request), self._engine
         limit = checks.check_count(request.limit, "limit", 0, limits.BATCH_ITEMS)
         log = await engine.query_log.read(name)
 
@@ -58,7 +58,7 @@ class FeedbackService:
         return await asyncio.to_thread(pb.FindUnansweredResponse, groups=map(asdict, groups))
 
     async def get_usage(self, request: pb.GetUsageRequest) -> pb.GetUsageResponse:
-        log = await self._engine.query_log.read(name := _name(request))
+        log = await self._engine.query_log.read(name := checks.collection_of(request))
         cost = 10 + sum(len(part.queries) for part in log) / _LOG_BYTES_PER_COST
         days, counts = await self._engine.pool.call(tasks.CountUsage(log), cost)
         most_used = [entry_id for entry_id, _ in counts.most_common(limits.BATCH_ITEMS)]
@@ -71,12 +71,8 @@ class FeedbackService:
         )
 
     async def clear_query_log(self, request: pb.ClearQueryLogRequest) -> pb.ClearQueryLogResponse:
-        await self._engine.query_log.clear(_name(request))
+        await self._engine.query_log.clear(checks.collection_of(request))
         return pb.ClearQueryLogResponse()
-
-
-def _name(request: Any) -> str:
-    return checks.check_name(request.collection, "collection")
 
 
 def _labels(request: pb.AddFeedbackRequest) -> list[Feedback]:

@@ -38,7 +38,7 @@ class IndexService:
         return pb.CreateCollectionResponse(collection=await self._collection(head))
 
     async def get_collection(self, request: pb.GetCollectionRequest) -> pb.GetCollectionResponse:
-        head = await self._catalog.describe(_name(request))
+        head = await self._catalog.describe(checks.collection_of(request))
         return pb.GetCollectionResponse(collection=await self._collection(head))
 
     async def list_collections(self, _: pb.ListCollectionsRequest) -> pb.ListCollectionsResponse:
@@ -63,16 +63,20 @@ class IndexService:
     async def delete_collection(
         self, request: pb.DeleteCollectionRequest
     ) -> pb.DeleteCollectionResponse:
-        return pb.DeleteCollectionResponse(revision=await self._catalog.drop(_name(request)))
+        return pb.DeleteCollectionResponse(
+            revision=await self._catalog.drop(checks.collection_of(request))
+        )
 
     async def upsert_entries(self, request: pb.UpsertEntriesRequest) -> pb.UpsertEntriesResponse:
-        name = _name(request)
+        name = checks.collection_of(request)
         entries = await asyncio.to_thread(_entries, request)
         revision = await self._catalog.upsert(name, entries, checks.check_etags(request.if_match))
         return pb.UpsertEntriesResponse(revision=revision)
 
     async def get_entries(self, request: pb.GetEntriesRequest) -> pb.GetEntriesResponse:
-        entries = await self._catalog.get(_name(request), list(dict.fromkeys(_ids(request))))
+        entries = await self._catalog.get(
+            checks.collection_of(request), list(dict.fromkeys(_ids(request)))
+        )
         return await asyncio.to_thread(pb.GetEntriesResponse, entries=map(_with_etag, entries))
 
     async def list_entries(self, request: pb.ListEntriesRequest) -> pb.ListEntriesResponse:
@@ -81,7 +85,7 @@ class IndexService:
         after_id = checks.check_string(request.page_token, "page_token", limits.ID_CHARACTERS)
         criteria = Criteria(_where(request), checks.check_string(request.search, "search"))
         entries, has_more, total, note = await self._catalog.page(
-            _name(request), after_id, size, criteria
+            checks.collection_of(request), after_id, size, criteria
         )
         return await asyncio.to_thread(
             pb.ListEntriesResponse,
@@ -92,7 +96,11 @@ class IndexService:
         )
 
     async def delete_entries(self, request: pb.DeleteEntriesRequest) -> pb.DeleteEntriesResponse:
-        name, if_match, note = _name(request), checks.check_etags(request.if_match), ""
+        name, if_match, note = (
+            checks.collection_of(request),
+            checks.check_etags(request.if_match),
+            "",
+        )
         if not request.HasField("where"):
             revision, count = await self._catalog.delete(name, _ids(request), if_match)
         elif request.ids:
@@ -106,7 +114,7 @@ class IndexService:
         keep, others = checks.check_merge(request.keep_id, request.merge_ids)
         answer = checks.check_string(request.answer, "answer", limits.ANSWER_CHARACTERS)
         entry, revision = await self._catalog.merge(
-            _name(request),
+            checks.collection_of(request),
             [keep, *others],
             answer if request.HasField("answer") else None,
             checks.check_etags(request.if_match),
@@ -120,11 +128,11 @@ class IndexService:
             lambda query, field: checks.check_query(wire.read(LabelledQuery, query), field),
             limits.BATCH_ITEMS,
         )
-        report = await self._engine.tuner.tune(_name(request), queries)
+        report = await self._engine.tuner.tune(checks.collection_of(request), queries)
         return pb.TuneCollectionResponse(**asdict(report))
 
     async def get_tuning(self, request: pb.GetTuningRequest) -> pb.GetTuningResponse:
-        settings = (await self._catalog.describe(name := _name(request))).settings
+        settings = (await self._catalog.describe(name := checks.collection_of(request))).settings
         queries = await self._catalog.kept_queries(name)
         backup = Backup(
             fingerprints=fingerprints(settings), tuning=settings.tuning, queries=queries
@@ -132,7 +140,10 @@ class IndexService:
         return pb.GetTuningResponse(tuning=backup.model_dump_json())
 
     async def set_tuning(self, request: pb.SetTuningRequest) -> pb.SetTuningResponse:
-        name, backup = _name(request), await asyncio.to_thread(read_backup, request.tuning)
+        name, backup = (
+            checks.collection_of(request),
+            await asyncio.to_thread(read_backup, request.tuning),
+        )
         head = await self._engine.tuner.restore(name, backup)
         return pb.SetTuningResponse(revision=head.revision)
 
@@ -144,7 +155,9 @@ class IndexService:
             task = tasks.FindDuplicates(revision.name, encoder.graph, threshold or None)
             return await self._engine.pool.call(task)
 
-        groups = await self._engine.indexes.use(_name(request), request.min_revision, find)
+        groups = await self._engine.indexes.use(
+            checks.collection_of(request), request.min_revision, find
+        )
         return await asyncio.to_thread(pb.FindDuplicatesResponse, groups=map(asdict, groups))
 
     async def _collection(self, head: Head) -> pb.Collection:
@@ -166,10 +179,6 @@ class IndexService:
             tuned=settings.tuning is not None,
             switch=switch and asdict(switch),
         )
-
-
-def _name(request: Any) -> str:
-    return checks.check_name(request.collection, "collection")
 
 
 def _ids(request: pb.GetEntriesRequest | pb.DeleteEntriesRequest) -> list[str]:

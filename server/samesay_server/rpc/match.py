@@ -42,7 +42,7 @@ class MatchService:
     async def _match(
         self, request: pb.MatchRequest | pb.BatchMatchRequest, texts: list[str]
     ) -> bytes:
-        name = checks.check_name(request.collection, "collection")
+        name = checks.collection_of(request)
         top_k = checks.check_count(request.top_k, "top_k", 0, limits.TOP_K) or limits.DEFAULT_TOP_K
         if len(texts) * top_k > limits.BATCH_HITS:
             raise InvalidArgumentError(

@@ -28,18 +28,20 @@ class SheetService:
     async def get_sheet_limits(
         self, request: pb.GetSheetLimitsRequest
     ) -> pb.GetSheetLimitsResponse:
-        _name(request)
+        checks.collection_of(request)
         return pb.GetSheetLimitsResponse(
             file_bytes=FILE_BYTES, expanded_bytes=EXPANDED_BYTES, entries=ENTRIES
         )
 
     async def preview_sheet(self, request: pb.PreviewSheetRequest) -> pb.PreviewSheetResponse:
-        preview = await self._sheets.preview(_name(request), _reading(request.upload))
+        preview = await self._sheets.preview(
+            checks.collection_of(request), _reading(request.upload)
+        )
         return pb.PreviewSheetResponse(**preview)
 
     async def import_sheet(self, request: pb.ImportSheetRequest) -> pb.ImportSheetResponse:
         imported = await self._sheets.import_(
-            _name(request),
+            checks.collection_of(request),
             _reading(request.upload),
             request.preview_token,
             request.accept_loss,
@@ -49,14 +51,10 @@ class SheetService:
         return pb.ImportSheetResponse(**imported._asdict())
 
     async def download_sheet(self, request: pb.DownloadSheetRequest) -> pb.DownloadSheetResponse:
-        name = _name(request)
+        name = checks.collection_of(request)
         ending: Any = checks.check_choice(request.format, "format", ("xlsx", "csv"))
         content = await self._sheets.download(name, ending)
         return pb.DownloadSheetResponse(file_name=f"{name}.{ending}", content=content)
-
-
-def _name(request: Any) -> str:
-    return checks.check_name(request.collection, "collection")
 
 
 def _reading(upload: pb.Upload) -> tasks.ReadSheet:

@@ -1,9 +1,8 @@
 """Reads and writes collections. Each write raises a revision in its own transaction."""
 
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -21,7 +20,7 @@ from samesay.types import Entry, Feedback, LabelledQuery
 from samesay_search.criteria import Selection
 from samesay_search.records import CollectionSettings, Head, PreparedEntry
 from samesay_server.collections.merging import relabelled
-from samesay_server.collections.store import history, labels
+from samesay_server.collections.store import by_id, history, labels
 from samesay_server.collections.store.database import Database
 from samesay_server.collections.store.etags import NO_ETAGS, Etags, read_etags, require_etags
 from samesay_server.collections.store.heads import (
@@ -37,7 +36,6 @@ from samesay_server.collections.store.rows import (
     Changes,
     Page,
     entries_up_to,
-    entry_row,
     in_parts,
     live_rows,
 )
@@ -52,11 +50,8 @@ from samesay_server.collections.store.tables import (
     staged_vectors,
 )
 
-_SPARE_TOMBSTONES = 1_000
 _PAGE_BYTES = 32 * 2**20
 _TOKENS = collections.c.name, collections.c.token
-# Statements are cycles, so ids that were written into one would wait for the garbage collector.
-_HAS_ID = entries.c.id.in_(sa.bindparam("ids", expanding=True))
 
 
 class Store:
@@ -111,7 +106,7 @@ class Store:
             is_current = settings.reads_like(old.settings) or head.revision == old.revision + 1
             if head.settings != old.settings or not is_current:
                 raise OvertakenError
-            _replace(db, head, reread)
+            by_id.replace(db, head, reread)
             if queries is not None:
                 _keep_queries(db, old.name, queries)
             if not settings.switch:
@@ -146,10 +141,10 @@ class Store:
                 raise OvertakenError
             if head.feedback_count:
                 new = [item.entry for item in batch]
-                old = [item.entry for item in _prepared(db, name, [entry.id for entry in new])]
+                old = [item.entry for item in by_id.prepared(db, name, [entry.id for entry in new])]
                 labels.follow_questions(db, head, new, old)
                 labels.remove_answered(db, head, new, old)
-            _replace(db, head, batch)
+            by_id.replace(db, head, batch)
             return head.revision
 
     def delete(self, name: str, ids: Sequence[str], if_match: Etags = NO_ETAGS) -> tuple[int, int]:
@@ -157,7 +152,7 @@ class Store:
         with self._database.writing() as db:
             head = advance(db, name)
             require_etags(db, name, if_match)
-            return head.revision, _delete_entries(db, head, ids)
+            return head.revision, by_id.delete(db, head, ids)
 
     def delete_selected(self, selection: Selection, if_match: Etags = NO_ETAGS) -> tuple[int, int]:
         """As `delete`, of all that meet the selection's criteria by now."""
@@ -165,7 +160,7 @@ class Store:
             head = advance(db, selection.head.name)
             require_etags(db, head.name, if_match)
             ids = ids_of(db, current_keys(db, head, selection))
-            return head.revision, _delete_entries(db, head, ids)
+            return head.revision, by_id.delete(db, head, ids)
 
     def merge(
         self,
@@ -186,27 +181,27 @@ class Store:
             if queries := _kept_queries(db, name):
                 _keep_queries(db, name, relabelled(queries, others, keep))
             labels.move(db, head, others, keep)
-            _delete_entries(db, head, others)
-            _replace(db, read_head(db, name), [merged])  # the count of entries has changed
+            by_id.delete(db, head, others)
+            by_id.replace(db, read_head(db, name), [merged])  # the count of entries has changed
             return head.revision
 
     def add_feedback(self, name: str, given: Sequence[Feedback]) -> int:
         with self._database.writing() as db:
             head = advance(db, name)
-            stored = _stored_ids(db, name, list({label.entry_id for label in given}))
+            stored = by_id.stored_ids(db, name, list({label.entry_id for label in given}))
             for number, label in enumerate(given):
                 if label.entry_id and label.entry_id not in stored:
                     raise InvalidArgumentError(
                         f"feedback[{number}] names {quote(label.entry_id)}, "
                         "which is not an entry's id"
                     )
-            _reindex(db, head, labels.add(db, head, given))
+            by_id.reindex(db, head, labels.add(db, head, given))
             return head.revision
 
     def delete_feedback(self, name: str, ids: Sequence[str]) -> tuple[int, int]:
         with self._database.writing() as db:
             head = advance(db, name)
-            _reindex(db, head, removed := labels.remove(db, head, feedback.c.id.in_(ids)))
+            by_id.reindex(db, head, removed := labels.remove(db, head, feedback.c.id.in_(ids)))
             return head.revision, len(removed)
 
     def feedback(self, name: str) -> list[Feedback]:
@@ -216,7 +211,7 @@ class Store:
     def get(self, name: str, ids: Sequence[str]) -> dict[str, Entry]:
         with self._database.reading() as db:
             read_head(db, name)
-            query = _select(name).where(_HAS_ID)
+            query = by_id.select(name).where(by_id.HAS_ID)
             found, is_cut = entries_up_to(db, query, len(ids), limits.RESPONSE_BYTES, ids=ids)
             if is_cut:
                 raise response_too_large()
@@ -226,7 +221,7 @@ class Store:
         """In order of id."""
         with self._database.reading() as db:
             total = read_head(db, name).entry_count
-            query = _select(name).where(entries.c.id > after_id).order_by(entries.c.id)
+            query = by_id.select(name).where(entries.c.id > after_id).order_by(entries.c.id)
             return Page(*entries_up_to(db, query.limit(size + 1), size, _PAGE_BYTES), total)
 
     def page_selected(self, selection: Selection, after_id: str, size: int) -> Page:
@@ -243,14 +238,14 @@ class Store:
         with self._database.reading() as db:
             return {
                 phrasing.text: vector
-                for item in _prepared(db, name, ids)
+                for item in by_id.prepared(db, name, ids)
                 for phrasing, vector in zip(item.phrasings, item.vectors, strict=True)
             }
 
     def stored_ids(self, name: str, ids: Sequence[str]) -> set[str]:
         with self._database.reading() as db:
             read_head(db, name)
-            return _stored_ids(db, name, ids)
+            return by_id.stored_ids(db, name, ids)
 
     def tokens(self) -> dict[str, str]:
         """Each collection's, which changes with every write."""
@@ -305,72 +300,6 @@ def _keep_queries(db: sa.Connection, name: str, queries: Sequence[LabelledQuery]
     db.execute(labelled_queries.insert(), row)
 
 
-def _parts[T](items: Sequence[T]) -> list[Sequence[T]]:
-    """A statement takes only so many values."""
-    size = limits.BATCH_ITEMS
-    return [items[start : start + size] for start in range(0, len(items), size)]
-
-
-def _select(name: str) -> sa.Select[Any]:
-    return sa.select(*COLUMNS).where(entries.c.collection == name)
-
-
-def _prepared(db: sa.Connection, name: str, ids: Sequence[str]) -> Iterator[PreparedEntry]:
-    for part in _parts(ids):
-        yield from map(
-            PreparedEntry.of_row, db.execute(_select(name).where(_HAS_ID), {"ids": part})
-        )
-
-
-def _stored_ids(db: sa.Connection, name: str, ids: Sequence[str]) -> set[str]:
-    query = sa.select(entries.c.id).where(entries.c.collection == name, _HAS_ID)
-    return {own for part in _parts(ids) for own in db.scalars(query, {"ids": part})}
-
-
-def _reindex(db: sa.Connection, head: Head, changed: Sequence[Feedback]) -> None:
-    """An entry is indexed with its labels, so it gets a new row when they change."""
-    ids = sorted({label.entry_id for label in changed} - {""})
-    _replace(db, head, list(_prepared(db, head.name, ids)))
-
-
 def _clear(db: sa.Connection, name: str, *tables: sa.Table) -> None:
     for table in tables:
         db.execute(table.delete().where(table.c.collection == name))
-
-
-def _replace(db: sa.Connection, head: Head, batch: Sequence[PreparedEntry]) -> None:
-    replaced = 0
-    for part in _parts(batch):
-        replaced += _mark_deleted(db, head, [item.entry.id for item in part])
-        db.execute(entries.insert(), [entry_row(head, item) for item in part])
-    _recount(db, head, added=len(batch), deleted=replaced)
-
-
-def _delete_entries(db: sa.Connection, head: Head, ids: Sequence[str]) -> int:
-    """For every entry that goes and is not replaced. Returns how many of them were there."""
-    deleted = sum(_mark_deleted(db, head, part) for part in _parts(ids))
-    _recount(db, head, added=0, deleted=deleted)
-    labels.remove_with_entries(db, head)
-    return deleted
-
-
-def _mark_deleted(db: sa.Connection, head: Head, ids: Sequence[str]) -> int:
-    statement = entries.update().where(entries.c.collection == head.name, _HAS_ID)
-    emptied = {"id": None, "content": None, "phrasings": None, "vectors": None}
-    marked = statement.values(deleted_revision=head.revision, **emptied)
-    return db.execute(marked, {"ids": ids}).rowcount
-
-
-def _recount(db: sa.Connection, head: Head, added: int, deleted: int) -> None:
-    """Also drops the tombstones once they outnumber the entries, which makes views start anew."""
-    count = head.entry_count + added - deleted
-    counted = update_head(head.name).values(
-        entry_count=count, tombstone_count=collections.c.tombstone_count + deleted
-    )
-    db.execute(counted)  # RETURNING would need SQLite 3.35
-    tombstones = sa.select(collections.c.tombstone_count).where(collections.c.name == head.name)
-    if deleted and db.execute(tombstones).scalar_one() > count + _SPARE_TOMBSTONES:
-        db.execute(
-            entries.delete().where(entries.c.collection == head.name, entries.c.id.is_(None))
-        )
-        db.execute(update_head(head.name).values(tombstone_count=0, base_revision=head.revision))
