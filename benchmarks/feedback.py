@@ -70,7 +70,7 @@ async def timed_load(address, name, texts, seconds):
         )
 
 
-def cost(server, task, seconds=4, rounds=5):
+def cost(server, task, seconds=2, rounds=5):
     """Off and on by turns, with every query new and with every query cached."""
     texts, numbers = [query.text for query in task.queries], iter(range(10**9))
 
@@ -92,7 +92,7 @@ def cost(server, task, seconds=4, rounds=5):
             print(f"{task.name}, {kind} queries: {off:,.0f} a second, {on / off:.1%} with the log")
 
         faq.update(log_queries=True)
-        faq.match_many(map(new, range(FULL_LOG)))
+        faq.match_many(map(new, range(FULL_LOG)), top_k=1, method="bm25")  # the quickest
         alone, start = load(new), time.monotonic()
         (grouping := threading.Thread(target=faq.unanswered)).start()
         beside = load(new)
