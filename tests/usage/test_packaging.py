@@ -64,7 +64,7 @@ def test_the_sdist_builds_a_wheel_that_runs_offline_from_bundles_with_no_torch(t
     assert "[pin]" in run(
         *samesay, "match", "I forgot my PIN", "--collection=faq", cwd=tmp_path, env=env
     )
-    assert not (tmp_path / "none").exists()
+    assert [own.name for own in (tmp_path / "none").iterdir()] == ["derived"]  # and no model
 
 
 @pytest.mark.parametrize(
