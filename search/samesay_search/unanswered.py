@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samesay.types import Feedback, UnansweredGroup
+from samesay_methods.cosine_scale import STANDARD
 from samesay_methods.fusion import Vectors
 from samesay_methods.normalise import has_han
 from samesay_methods.verifying.alignment import Alignment, Text, text_of
@@ -25,7 +26,7 @@ from samesay_search.query_log import LogPart, logged_queries
 from samesay_search.records import Weights
 
 MOST_TEXTS = 10_000
-_SAME_GROUP = 0.8  # the standard cosine of a typical rewording
+_SAME_GROUP = STANDARD.reworded
 _HITS, _EXAMPLES = 3, 5
 _TEXTS_PER_STEP = 256
 _LEADERS_AHEAD = 15

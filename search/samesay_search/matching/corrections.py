@@ -3,6 +3,7 @@
 import numpy as np
 
 from samesay_methods.calibration import DOUBTFUL
+from samesay_methods.cosine_scale import STANDARD
 from samesay_methods.normalise import has_han
 from samesay_search.index.labels import label_term
 from samesay_search.index.postings import Postings
@@ -16,7 +17,6 @@ _CONFIRMED = "feedback says that this entry answers this text"
 _UNANSWERABLE = "feedback says that no entry answers this text"
 _NEAR_UNANSWERABLE = "feedback says that no entry answers a text that is closer to the query"
 _NEAR_WRONG = "feedback says that this entry is wrong for a text that is closer to the query"
-_REWORDING = 0.8  # a standard cosine
 
 
 def without_wrong_entries(asked: Asked) -> Asked:
@@ -85,7 +85,7 @@ def _beside_negatives(view: View, query: Query, found: Conclusion) -> Conclusion
     for number in sorted(np.flatnonzero(cosines > least).tolist(), key=lambda n: -cosines[n]):
         wrong = negatives.label(number)[1]
         cosine = scales[negatives.is_chinese.item(number)].standard(cosines.item(number))
-        if not wrong and cosine >= _REWORDING:
+        if not wrong and cosine >= STANDARD.reworded:
             return _lowered(found, DOUBTFUL / 2, _NEAR_UNANSWERABLE)._replace(decision="none")
         if wrong in ("", entry_id):
             reason = _NEAR_WRONG if wrong else _NEAR_UNANSWERABLE

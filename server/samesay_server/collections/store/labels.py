@@ -33,18 +33,16 @@ def read(db: sa.Connection, name: str, *conditions: sa.ColumnElement[bool]) -> l
 
 def add(db: sa.Connection, head: Head, labels: Sequence[Feedback]) -> list[Feedback]:
     """Returns the labels that came or went."""
-    forms = [_form(label.text) for label in labels]
-    stored = read(db, head.name, feedback.c.form.in_(set(forms)))
-    kept = _standing(
-        [*((_form(old.text), old) for old in stored), *zip(forms, labels, strict=True)]
-    )
+    new = [(_form(label.text), label) for label in labels]
+    stored = read(db, head.name, feedback.c.form.in_({form for form, _ in new}))
+    kept = _standing([*((_form(old.text), old) for old in stored), *new])
     replaced = [old for old in stored if id(old) not in kept]
     _delete(db, head, replaced)
-    rows = [_row(head, *own) for own in zip(forms, labels, strict=True) if id(own[1]) in kept]
+    rows = [_row(head, form, label) for form, label in new if id(label) in kept]
     if rows:
         db.execute(feedback.insert(), rows)
-    _recount(db, head, [*replaced, *labels])
-    return [*replaced, *labels]
+    _recount(db, head, changed := [*replaced, *labels])
+    return changed
 
 
 def remove(db: sa.Connection, head: Head, *conditions: sa.ColumnElement[bool]) -> list[Feedback]:
